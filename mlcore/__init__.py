@@ -1,0 +1,1 @@
+"""Formats, alignment, models, flags and metrics for relation extraction, with no Django."""

@@ -1,0 +1,63 @@
+"""The values that every part of the library exchanges. Offsets are code points, end exclusive."""
+
+from hashlib import blake2b
+from typing import Any, Literal
+
+from msgspec import Struct
+
+NA = "NA"
+
+Split = Literal["train", "dev", "test"]
+SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+Span = tuple[int, int]
+
+
+class Mention(Struct, frozen=True, gc=False):
+    """A span of a text. `entity` is a knowledge-base id, and `name` is what that entity is called."""
+
+    start: int
+    end: int
+    entity: str = ""
+    name: str = ""
+    type: str = ""
+
+
+class Document(Struct, gc=False):
+    """One text of a raw corpus, with the mentions that its file brought."""
+
+    text: str
+    id: str = ""
+    mentions: tuple[Mention, ...] = ()
+
+
+class Row(Struct, gc=False):
+    """A label with its text: the claim that `text` expresses `relation` from `head` to `tail`.
+
+    Rows with the same `pair` form a bag. `tokens` holds the file's own tokens, if it had any, and
+    `extra` the fields that ride along from a file to the export.
+    """
+
+    text: str
+    head: Mention
+    tail: Mention
+    relation: str = NA
+    id: str = ""
+    tokens: list[Span] | None = None
+    extra: dict[str, Any] | None = None
+
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.head.entity, self.tail.entity
+
+
+def pair_fraction(first: str, second: str, *, purpose: str) -> float:
+    """Place an unordered entity pair in [0, 1), the same way for ever; each purpose draws anew."""
+    key = "\0".join((purpose, *sorted((first, second))))
+    return int.from_bytes(blake2b(key.encode(), digest_size=6).digest()) / 2**48
+
+
+def split_of_pair(first: str, second: str) -> Split:
+    """Eight tenths of the pairs train, and a tenth each go to dev and test."""
+    fraction = pair_fraction(first, second, purpose="split")
+    return "train" if fraction < 0.8 else "dev" if fraction < 0.9 else "test"
