@@ -1,0 +1,25 @@
+"""Readers for corpora, labelled rows, knowledge bases, relation tables and verdicts."""
+
+from mlcore.formats.kb import Entity, Triple, read_kb
+from mlcore.formats.registry import FORMATS, Format, detect, read
+from mlcore.formats.relations import RelationRow, read_relations
+from mlcore.formats.report import BadRow, Note
+from mlcore.formats.source import open_lines
+from mlcore.formats.verdicts import VerdictRow, read_verdicts
+
+__all__ = [
+    "FORMATS",
+    "BadRow",
+    "Entity",
+    "Format",
+    "Note",
+    "RelationRow",
+    "Triple",
+    "VerdictRow",
+    "detect",
+    "open_lines",
+    "read",
+    "read_kb",
+    "read_relations",
+    "read_verdicts",
+]

@@ -1,0 +1,106 @@
+"""The tab-separated rows of NYT10 and GIDS, which name the entities but give no offsets.
+
+head id, tail id, head, tail, relation, sentence[, ###END###]
+head, tail, relation, sentence
+"""
+
+from collections.abc import Iterator
+from itertools import product
+
+from mlcore.data import Mention, Row, Span
+from mlcore.formats import locate, table, tokens
+from mlcore.formats.na import relation_name
+from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
+from mlcore.formats.source import Source
+
+_END = "###END###"
+_SENTENCE_HEADINGS = ("sentence", "text")
+
+
+def recognise(source: Source) -> bool:
+    return _separator(source) is not None
+
+
+def read(source: Source) -> Iterator[Row | BadRow | Note]:
+    tally = Tally(source.name)
+    separator = _separator(source) or "\t"
+    started = False
+    for entry in table.records(source, separator):
+        if isinstance(entry, BadRow):
+            yield entry
+            continue
+        line, cells = entry
+        cells = _columns(cells)
+        if not started and cells and (len(cells) == 1 or cells[-1].lower() in _SENTENCE_HEADINGS):
+            tally.add("a title or header was skipped", line)
+            continue
+        started = True
+        try:
+            yield _row(cells, tally, line)
+        except RowError as error:
+            yield BadRow(source.name, line, str(error))
+    yield from tally.notes()
+
+
+def _separator(source: Source) -> str | None:
+    """The separator with which most rows have the right width, and both names in their sentence."""
+    for separator in ("\t", ",", ";", "|"):
+        rows = [_columns(cells) for cells in table.preview(source, separator)]
+        wide = [cells for cells in rows if len(cells) > 1 and cells[-1].lower() not in _SENTENCE_HEADINGS]
+        fitting = sum(
+            len(cells) in (4, 6)
+            and all(name and any(locate.places(name, cells[-1])) for name in cells[-4:-2])
+            for cells in wide
+        )
+        if 2 * fitting >= max(len(wide), 1) and 4 * fitting >= len(rows):
+            return separator
+    return None
+
+
+def _columns(cells: list[str]) -> list[str]:
+    """The cells without the end marker, which is a column of its own in some files."""
+    if len(cells) == 1 and cells[0].endswith(_END):
+        cells = cells[0].split(maxsplit=5)  # Some copies of NYT10 have spaces where others have tabs.
+    if len(cells) in (5, 7) and cells[-1].strip("#") == "END":
+        return cells[:-1]
+    return [*cells[:-1], cells[-1].removesuffix(_END).rstrip()]
+
+
+def _row(cells: list[str], tally: Tally, line: int) -> Row:
+    if len(cells) not in (4, 6):
+        raise RowError(
+            "expected 6 columns (head id, tail id, head, tail, relation, sentence) or the last 4, "
+            f"but found {len(cells)}"
+        )
+    head, tail, relation, text = cells[-4:]
+    if not head or not tail:
+        raise RowError(f"the {'tail' if head else 'head'} has no name")
+    head_span, tail_span = _spans(head, tail, text, tally, line)
+    unsegmented = not text.isascii() and len(tokens.CJK.findall(text)) > 5 * (text.count(" ") + 1)
+    return Row(
+        text,
+        Mention(*head_span, cells[0] or head, head),
+        Mention(*tail_span, cells[1] or tail, tail),
+        relation_name(relation, tally, line),
+        tokens=None if unsegmented or " " not in text else tokens.split(text),
+    )
+
+
+def _spans(head: str, tail: str, text: str, tally: Tally, line: int) -> tuple[Span, Span]:
+    heads, tails = _best_places("head", head, text), _best_places("tail", tail, text)
+    if len(heads) > 1 or len(tails) > 1:
+        tally.add("a name occurs more than once, so the closest pair was taken", line)
+    if pair := locate.closest(heads, tails):
+        return pair
+    # One name lies within the other, as in "york" and "new york": a poorer match may stand apart.
+    for other_heads, other_tails in product(locate.places(head, text), locate.places(tail, text)):
+        if pair := locate.closest(other_heads, other_tails):
+            return pair
+    tally.add("one name occurs only within the other, so the two mentions overlap", line)
+    return heads[0], tails[0]
+
+
+def _best_places(role: str, name: str, text: str) -> list[Span]:
+    for found in locate.places(name, text):
+        return found
+    raise RowError(f"the {role} {quote(name)} does not occur in the sentence")

@@ -1,0 +1,85 @@
+"""The formats of corpora and labelled rows, and telling them apart."""
+
+import re
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+from typing import Protocol, cast
+
+from msgspec import Struct
+
+from mlcore.data import Document, Row
+from mlcore.errors import InputError
+from mlcore.formats.folder import read_files
+from mlcore.formats.json_lines import parse_object
+from mlcore.formats.report import BadRow, Note, WrongKind, quote
+from mlcore.formats.source import Source
+from mlcore.formats.text import why_not_prose
+from mlcore.progress import SILENT, Progress
+
+Item = Document | Row | BadRow | Note
+
+
+class Reader(Protocol):
+    """What the module of a format provides."""
+
+    def recognise(self, source: Source) -> bool: ...
+
+    def read(self, source: Source) -> Iterator[Item]: ...
+
+
+class Format(Struct, frozen=True):
+    title: str
+    module: str
+
+    @property
+    def reader(self) -> Reader:
+        return cast(Reader, import_module(f"mlcore.formats.{self.module}"))
+
+
+# A file gets the first format that recognises it, so the most particular come first.
+FORMATS = {
+    "opennre": Format("OpenNRE JSON Lines", "opennre"),
+    "jsonl": Format("Documents as JSON Lines", "jsonl"),
+    "nre": Format("Tab-separated NYT10 or GIDS rows", "nre"),
+    "text": Format("Plain text, a document per file", "text"),
+    "lines": Format("Plain text, a document per line", "lines"),
+}
+
+_LOSSLESS = "relsift"
+_LOSSLESS_HEADER = re.compile(r'\s*\{.*"type"\s*:\s*"relsift"')
+
+
+def read(path: Path, *, format: str | None = None, progress: Progress = SILENT) -> Iterator[Item]:
+    """Stream a file or a folder. Without `format`, each file's content decides."""
+    if format is not None and format not in FORMATS:
+        raise InputError(f"There is no format {quote(format)}. Choose from {', '.join(FORMATS)}.")
+
+    def read_one(source: Source) -> Iterator[Item]:
+        name = format or _recognise(source)
+        if name == _LOSSLESS:
+            raise WrongKind(f"{source.name}: this is the export of a whole project. Import it on its own.")
+        return FORMATS[name].reader.read(source)
+
+    return read_files(path, read_one, progress)
+
+
+def detect(path: Path) -> str:
+    """The format of a file, or of the first readable file of a folder: a key of FORMATS, or "relsift"."""
+    found = read_files(path, lambda source: iter([_recognise(source)]))
+    return next(name for name in found if isinstance(name, str))
+
+
+def _recognise(source: Source) -> str:
+    if _is_lossless(source.head[0]):
+        return _LOSSLESS
+    for name, format in FORMATS.items():
+        if format.reader.recognise(source):
+            return name
+    raise WrongKind(f"{source.name}: {why_not_prose(source)} To read it as prose anyway, use --format text.")
+
+
+def _is_lossless(line: str) -> bool:
+    # The pattern also knows a first line that is too long to be seen whole.
+    record = parse_object(line)
+    return record.get("type") == _LOSSLESS if record else bool(_LOSSLESS_HEADER.match(line[:200]))

@@ -1,0 +1,56 @@
+"""Plain text: a file is one document."""
+
+import re
+from collections.abc import Iterator
+
+from mlcore.data import Document
+from mlcore.formats.report import BadRow, RowError
+from mlcore.formats.source import Source
+from mlcore.formats.table import looks_like_table
+
+_JSON = re.compile(r"""\s*(\[\s*)*(\{\s*("[^"]*"|'[^']*')\s*:|\[\s*"[^"]*"\s*[,\]])""")
+_RDF = re.compile(r"@prefix\s|@base\s|PREFIX \S*: *<|(<\w+:\S+>|_:\S+)\s+(<\S+>|a)\s")
+_MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.IGNORECASE)
+
+
+def recognise(source: Source) -> bool:
+    return not why_not_prose(source)
+
+
+def why_not_prose(source: Source) -> str:
+    """What else the file is, as a sentence for the user, or nothing if it is prose."""
+    start = " ".join(source.head)[:1000]
+    if _JSON.match(start):
+        return (
+            'this looks like JSON, but not like JSON Lines with a "text" on each line, '
+            'or with OpenNRE\'s "h", "t" and "relation".'
+        )
+    if _MARKUP.match(start):
+        return "this is HTML, XML or RTF. Save it as plain text first."
+    if any(_RDF.match(line[:1000]) for line in source.head[:10]):
+        return "this looks like RDF, not a corpus."
+    if looks_like_table(source):
+        return (
+            "this looks like a table, not a corpus. Import triples as a knowledge base (relsift kb); "
+            "labelled rows need the columns head, tail, relation and sentence."
+        )
+    return ""
+
+
+def read(source: Source) -> Iterator[Document | BadRow]:
+    text = source.text()
+    try:
+        source.check(text)
+    except RowError:
+        yield _first_bad_line(source)
+    else:
+        yield Document(text, source.name)
+
+
+def _first_bad_line(source: Source) -> BadRow:
+    for number, line in source.lines():
+        try:
+            source.check(line)
+        except RowError as error:
+            return BadRow(source.name, number, str(error))
+    return BadRow(source.name, 1, "the file changed while it was read")
