@@ -1,0 +1,1 @@
+"""Evidence on whether a label is wrong."""

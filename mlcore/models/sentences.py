@@ -1,0 +1,93 @@
+"""Tokenised candidates as a network reads them: cropped, and packed end to end with no padding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mlcore.data import Row
+from mlcore.models.vocabulary import Vocabulary
+from mlcore.progress import Progress
+from mlcore.ragged import offsets_of, owners, ranges
+from mlcore.tokens import Tokens, tokenise
+
+MAX_DISTANCE = 30
+_CHUNK = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """The tokens of `size` sentences. Every tensor has the shape (n_tokens,)."""
+
+    size: int
+    sentence: Tensor  # rising
+    word: Tensor
+    head_distance: Tensor  # shifted by MAX_DISTANCE, so that it can index a table
+    tail_distance: Tensor
+    piece: Tensor  # 0 up to the end of the first mention, 1 up to the end of the second, then 2
+
+
+@dataclass(frozen=True, slots=True)
+class Sentences:
+    offsets: np.ndarray  # (n_sentences + 1,)
+    words: np.ndarray  # (n_tokens,): hashes, or the numbers that a vocabulary gave them
+    places: np.ndarray  # uint8 (n_tokens, 3): head distance, tail distance and piece
+    cropped: int
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def numbered(self, vocabulary: Vocabulary, progress: Progress) -> "Sentences":
+        numbers = np.empty(len(self.words), np.int32)
+        for start in range(0, len(numbers), _CHUNK):
+            progress.step("Looking up words", start, len(numbers))
+            numbers[start : start + _CHUNK] = vocabulary.numbers(self.words[start : start + _CHUNK])
+        return replace(self, words=numbers)
+
+    def lengths(self, chosen: np.ndarray) -> np.ndarray:
+        return self.offsets[chosen + 1] - self.offsets[chosen]
+
+    def batch(self, chosen: np.ndarray, device: torch.device) -> Batch:
+        lengths = self.lengths(chosen)
+        tokens = ranges(self.offsets[chosen], lengths)
+        columns = np.vstack([owners(lengths), self.words[tokens], self.places.take(tokens, axis=0).T])
+        return Batch(len(chosen), *torch.from_numpy(np.ascontiguousarray(columns)).to(device))
+
+
+def pack(rows: Sequence[Row], *, max_length: int, progress: Progress) -> Sentences:
+    lengths, words, places = [np.empty(0, np.int64)], [np.empty(0, np.uint64)], [np.empty((0, 3), np.uint8)]
+    done = cropped = 0
+    for tokens in tokenise(rows):
+        progress.step("Tokenising", done, len(rows))
+        kept = _kept(tokens, max_length)
+        lengths.append(np.minimum(tokens.lengths, max_length))
+        words.append(tokens.words[kept])
+        places.append(_places(tokens).take(kept, axis=0))
+        done += len(tokens.lengths)
+        cropped += int((tokens.lengths > max_length).sum())
+    offsets = offsets_of(np.concatenate(lengths))
+    return Sentences(offsets, np.concatenate(words), np.concatenate(places), cropped)
+
+
+def _places(tokens: Tokens) -> np.ndarray:
+    head, tail = tokens.distances(tokens.head), tokens.distances(tokens.tail)
+    places = np.empty((len(head), 3), np.uint8)
+    places[:, 0] = head.clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
+    places[:, 1] = tail.clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
+    places[:, 2] = np.add(head > 0, tail > 0, dtype=np.uint8)
+    return places
+
+
+def _kept(tokens: Tokens, limit: int) -> np.ndarray:
+    """The tokens of a window around both mentions. If they lie too far apart, its middle is dropped."""
+    first = np.minimum(tokens.head[:, 0], tokens.tail[:, 0])
+    extent = np.maximum(tokens.head[:, 1], tokens.tail[:, 1]) - first
+    width = np.minimum(tokens.lengths, np.maximum(limit, extent + limit // 4))
+    start = offsets_of(tokens.lengths)[:-1] + np.clip(
+        first - (width - extent) // 2, 0, tokens.lengths - width
+    )
+    size = np.minimum(width, limit)
+    left, right = size // 2, size - size // 2
+    return ranges(np.c_[start, start + width - right].ravel(), np.c_[left, right].ravel())
