@@ -13,6 +13,7 @@ from mlcore.progress import SILENT, Progress
 
 T = TypeVar("T")
 
+_SKIPS_NAMED = 20
 _COMPANION = re.compile(
     r"(readme([-_].*)?|licen[cs]e|copying|(.*[-_])?(rel|relation|entity|word|label|type)2id|id2rel)(\..*)?",
     re.IGNORECASE,
@@ -47,11 +48,14 @@ def read_files(
             if not in_folder:
                 raise
             skipped.append(str(error))
-            yield Note(f"Skipped {error}")
+            if len(skipped) <= _SKIPS_NAMED:
+                yield Note(f"Skipped {error}")
         on_read(size)
         done += size
     if len(skipped) == len(files):
         raise InputError(" ".join([f"{path.name}: the folder has no file that can be read.", *skipped[:3]]))
+    if len(skipped) > _SKIPS_NAMED:
+        yield Note(f"Skipped {len(skipped) - _SKIPS_NAMED:,} more files that hold no data of this kind.")
 
 
 def _files_under(folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ import msgspec
 
 from mlcore.formats import limits
 from mlcore.formats.report import BadRow, RowError
-from mlcore.formats.source import Source
+from mlcore.formats.source import Source, is_fence
 
 T = TypeVar("T")
 Record = dict[str, Any]
@@ -16,6 +16,7 @@ Record = dict[str, Any]
 _decode = msgspec.json.Decoder().decode
 _ESCAPED_NUL = re.compile(r"(?<!\\)(?:\\\\)*\\u0000")
 _KEY = re.compile(r'[{,]\s*"(\w+)"\s*:')
+_NOT_A_NUMBER = re.compile(r"[:,\[] *-?(NaN|Infinity) *[,}\]]")
 _TOO_DEEP = f"it is nested more than {limits.JSON_DEPTH} levels deep"
 
 
@@ -29,7 +30,7 @@ def parse_object(line: str) -> Record | None:
 
 def first_keys(source: Source) -> list[set[str]]:
     """The keys of each of the first objects. Prose that merely quotes some JSON has none."""
-    head = source.head
+    head = [line for line in source.head if not is_fence(line)] or source.head
     objects = [record for line in head if (record := parse_object(line))]
     opens_an_object = head[0].lstrip().startswith("{")
     if opens_an_object and len(head) == 1 and not objects:
@@ -40,7 +41,7 @@ def first_keys(source: Source) -> list[set[str]]:
 
 def records(source: Source) -> Iterator[tuple[int, Record] | BadRow]:
     for number, line in source.lines():
-        if line and not line.isspace():
+        if line and not line.isspace() and not is_fence(line):
             try:
                 yield number, _parse(source, line)
             except RowError as error:
@@ -48,9 +49,9 @@ def records(source: Source) -> Iterator[tuple[int, Record] | BadRow]:
 
 
 def convert(record: Record, shape: type[T]) -> T:
-    """Check a record against a Struct."""
+    """Check a record against a Struct. An offset may be written as 4.0 or "4"."""
     try:
-        return msgspec.convert(record, shape)
+        return msgspec.convert(record, shape, strict=False)
     except msgspec.ValidationError as error:
         cause = str(error).replace("`$.", "`").replace("Object missing required field", "there is no field")
         raise RowError(cause[0].lower() + cause[1:]) from None
@@ -63,7 +64,12 @@ def _parse(source: Source, line: str) -> Record:
     except RecursionError:
         raise RowError(_TOO_DEEP) from None
     except ValueError as error:
-        raise RowError(f"not valid JSON: {str(error).removeprefix('JSON is malformed: ')}") from None
+        cause = str(error).removeprefix("JSON is malformed: ")
+        if _NOT_A_NUMBER.search(line):
+            cause += "; JSON has no NaN or Infinity, so write null"
+        elif line.lstrip().startswith("{'"):
+            cause += "; JSON needs double quotes"
+        raise RowError(f"not valid JSON: {cause}") from None
     if not isinstance(record, dict):
         raise RowError("expected a JSON object, {...}")
     if "\\u0000" in line and _ESCAPED_NUL.search(line):

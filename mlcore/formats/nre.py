@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from mlcore.data import Mention, Row, Span
+from mlcore.errors import InputError
 from mlcore.formats import locate, table, tokens
 from mlcore.formats.na import relation_name
 from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
@@ -32,6 +33,8 @@ def read(source: Source) -> Iterator[Row | BadRow | Note]:
         line, cells = entry
         cells = _columns(cells)
         if not started and cells and (len(cells) == 1 or cells[-1].lower() in _SENTENCE_HEADINGS):
+            if len(cells) > 3 and cells[-4].lower().startswith(("tail", "obj")):
+                raise InputError(f"{source.name}:{line}: the head's column must come before the tail's.")
             tally.add("a title or header was skipped", line)
             continue
         started = True

@@ -101,7 +101,8 @@ def _inclusive_votes(record: Record) -> int:
             start, end = argument.pos
             name = _fold(argument.mention or str(argument.name or ""))
             votes += start == end
-            if name:
+            votes -= end == len(units)
+            if name and end < len(units):
                 votes += _fold("".join(units[start : end + 1])) == name
                 votes -= _fold("".join(units[start:end])) == name
     return votes

@@ -14,7 +14,7 @@ import chardet
 
 from mlcore.errors import InputError
 from mlcore.formats import limits
-from mlcore.formats.report import Note, RowError, WrongKind
+from mlcore.formats.report import Note, RowError, WrongKind, quote
 
 _ENCODING_SAMPLE = 2**24
 _HEAD_CHARACTERS = 2**17
@@ -66,10 +66,12 @@ class Source:
         return lines[:_HEAD_LINES]
 
     def notes(self) -> Iterator[Note]:
-        """A legacy encoding is a guess, so the user hears of it."""
+        """A legacy encoding is a guess, so the user gets some words to check it by."""
         if not self.encoding.startswith("utf"):
+            words = [word for word in re.split(r"[ \t,;]", " ".join(self.head)) if not word.isascii()]
+            sample = f", which gives {', '.join(map(quote, words[:3]))}" if words else ""
             yield Note(
-                f"{self.name}: this is not UTF-8, and was read as {self.encoding}. "
+                f"{self.name}: this is not UTF-8, and was read as {self.encoding}{sample}. "
                 "If letters look wrong, save it as UTF-8."
             )
 
@@ -143,6 +145,11 @@ class Source:
             raise InputError(f"{self.name}: the text is damaged or cut short. Save it as UTF-8.") from None
         except OSError as error:
             raise InputError(f"{self.name}: cannot be read ({error.strerror}).") from None
+
+
+def is_fence(line: str) -> bool:
+    """Data copied from a Markdown page or a chat comes between two of these."""
+    return line.startswith("```") and (len(line) == 3 or line[3:].isalnum())
 
 
 def open_lines(path: Path) -> Iterator[tuple[int, str]]:

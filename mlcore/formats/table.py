@@ -14,7 +14,7 @@ from msgspec import Struct
 from mlcore.errors import InputError
 from mlcore.formats import limits
 from mlcore.formats.report import BadRow, Note, RowError, WrongKind, quote
-from mlcore.formats.source import Source
+from mlcore.formats.source import Source, is_fence
 
 T = TypeVar("T")
 Cells = dict[str, str]
@@ -68,7 +68,7 @@ def require_header(source: Source, columns: Columns, *required: str) -> Layout:
     if layout := find_header(source, columns, lambda names: all(name in names for name in required)):
         return layout
     raise WrongKind(
-        f"{source.name}: expected a CSV or TSV table with a header that names {' and '.join(required)}, "
+        f"{source.name}: expected a CSV or TSV table whose header has {' and '.join(map(quote, required))}, "
         f"but the file starts with {quote(source.head[0])}."
     )
 
@@ -111,7 +111,7 @@ def rows(
     """Build a value from the cells and the line of each row of data. Every cell of `layout` is present."""
     names = layout.columns
     yield from _check_layout(source, layout)
-    above = layout.above
+    above, empty = layout.above, True
     for entry in records(source, layout.separator):
         if isinstance(entry, BadRow):
             yield entry
@@ -122,18 +122,23 @@ def rows(
             continue
         if cells == layout.header:  # Files that were joined have it more than once.
             continue
+        empty = False
         try:
             if len(cells) > len(names):
                 raise RowError(
                     f"it has {len(cells)} cells, but the table has {len(names)} columns; "
                     f"put quotes around a cell that holds {layout.separator!r}"
                 )
-            value = build(dict(zip_longest(names, cells, fillvalue="")), line)
+            # A no-break space would make a second entity or relation that looks just like the first.
+            plain = [cell.replace("\xa0", " ") for cell in cells]
+            value = build(dict(zip_longest(names, plain, fillvalue="")), line)
         except RowError as error:
             yield BadRow(source.name, line, str(error))
             continue
         if value is not None:
             yield value
+    if empty:
+        yield Note(f"{source.name}: the table has a header but no rows.")
 
 
 def split_list(cell: str) -> tuple[str, ...]:
@@ -180,7 +185,7 @@ def _records(
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not is_fence(line):
             yield number, cells
 
 
