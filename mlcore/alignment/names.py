@@ -45,8 +45,11 @@ class Names:
         for entity in ordered:
             self._add(entity.name, entity)
         for entity in ordered:
+            keys = {self._fold.name(entity.name)} if entity.aliases else set()
             for alias in entity.aliases:
-                self._add(alias, entity)
+                if (key := self._fold.name(alias)) not in keys:
+                    keys.add(key)
+                    self._add(alias, entity)
 
     def find(self, text: str) -> list[Spot]:
         """The names that stand on word boundaries, in order. Of two that overlap, the longer one stays."""
@@ -83,9 +86,7 @@ class Names:
     def _add(self, name: str, entity: Entity) -> None:
         key = self._fold.name(name)
         if key not in self._banned and any(map(str.isalnum, key)):
-            entities = self._by_name.setdefault(key, (name, []))[1]
-            if not entities or entity not in (entities[0], entities[-1]):
-                entities.append(entity)
+            self._by_name.setdefault(key, (name, []))[1].append(entity)
 
     @cached_property
     def _index(self) -> tuple[AhoCorasick, list[tuple[str, list[Entity]]]]:

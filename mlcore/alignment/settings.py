@@ -19,7 +19,7 @@ class AlignSettings(Struct, frozen=True, forbid_unknown_fields=True):
     na_rate: Annotated[
         float,
         Meta(description="Share of the unrelated pairs in a sentence that are kept as NA.", ge=0, le=1),
-    ] = 0.25
+    ] = 0.15
     banned: Annotated[
         tuple[str, ...], Meta(description="Names that are never matched.", max_length=100_000)
     ] = ()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import torch
-from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
+from transformers import AutoModelForTokenClassification, AutoTokenizer, logging, pipeline
 
 from mlcore.alignment import sentences
 from mlcore.data import Mention, Span
@@ -15,6 +15,7 @@ _PASSAGE_CHARACTERS = 1200
 
 class Tagger:
     def __init__(self, name: str) -> None:
+        logging.set_verbosity_error()  # Its table of unused weights would alarm users for nothing.
         try:
             model, loading = AutoModelForTokenClassification.from_pretrained(
                 name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
