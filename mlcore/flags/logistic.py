@@ -12,7 +12,7 @@ _RATE = 0.5
 _DAMPING = 0.01
 _STEPS_PER_EPOCH = 16
 _MAX_BATCH = 2048
-_EPOCHS = 4
+_EPOCHS = 2
 
 
 @dataclass(frozen=True, slots=True)
