@@ -57,7 +57,7 @@ def _read(source: Source) -> Iterator[RelationRow | BadRow | Note]:
             relation_name(cells["name"], tally, line),
             _wording(cells.get("wording", "")),
             cells.get("guideline") or None,
-            cells.get("key") or None,
+            cells.get("key", "").removesuffix(".0") or None,  # pandas writes 1.0 if the column has a gap.
             _types(cells.get("head_types", "")),
             _types(cells.get("tail_types", "")),
             _yes_or_no(cells.get("symmetric", "")),

@@ -1,6 +1,7 @@
 """Between a list of tokens and a text with the tokens' spans."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from mlcore.data import Span
@@ -21,12 +22,13 @@ def join(tokens: list[str]) -> tuple[str, list[Span]]:
     spans: list[Span] = []
     end, after_cjk = 0, False
     for token in tokens:
-        if spans and not (after_cjk and CJK.match(token)):
+        starts_cjk, ends_cjk = _cjk_ends(token)
+        if spans and not (after_cjk and starts_cjk):
             pieces.append(" ")
             end += 1
         pieces.append(token)
         spans.append((end, end := end + len(token)))
-        after_cjk = bool(CJK.match(token[-1:]))
+        after_cjk = ends_cjk
     return "".join(pieces), spans
 
 
@@ -49,3 +51,8 @@ def cut(tokens: list[Span], edges: set[int]) -> list[Span]:
 def _spaced(tokens: list[str]) -> list[Span]:
     end = -1
     return [(end + 1, end := end + 1 + len(token)) for token in tokens]
+
+
+@lru_cache(maxsize=2**16)
+def _cjk_ends(token: str) -> tuple[bool, bool]:
+    return bool(CJK.match(token)), bool(CJK.match(token[-1:]))
