@@ -1,0 +1,240 @@
+from typing import Any
+from uuid import UUID
+
+from django.http import FileResponse, Http404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.decorators import action
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.viewsets import GenericViewSet
+
+from annotator.api import serializers as shapes
+from annotator.api.access import InProject
+from annotator.models import Change, Job, Predicate, Project, Relation, Run
+from annotator.services import (
+    alignment,
+    evaluation,
+    exporting,
+    history,
+    jobs,
+    listing,
+    predicates,
+    prediction,
+    projects,
+    restructuring,
+    review_file,
+    schema,
+    stats,
+    uploads,
+    verdicts,
+)
+
+
+def starts_job(request: Any = None) -> Any:
+    return extend_schema(request=request, responses={202: shapes.JobSerializer})
+
+
+def started(job: Job) -> Response:
+    return Response(shapes.JobSerializer(job).data, status=202)
+
+
+class Projects(ListModelMixin, GenericViewSet):
+    serializer_class = shapes.ProjectSerializer
+    queryset = Project.objects.none()
+
+    def get_queryset(self) -> Any:
+        return Project.objects.open_to(self.request.user)
+
+    def create(self, request: Request) -> Response:
+        received = self.get_serializer(data=request.data)
+        received.is_valid(raise_exception=True)
+        project = projects.create(received.validated_data["name"], owner=request.user)
+        return Response(self.get_serializer(project).data, status=201)
+
+
+class Loop(InProject):
+    """The steps of the loop."""
+
+    pagination_class = None
+
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=False)
+    def stats(self, request: Request, project: str) -> Response:
+        """Count what the project holds."""
+        return Response(stats.summary(self.project))
+
+    @starts_job(shapes.Import)
+    @action(detail=False, methods=["post"], parser_classes=[MultiPartParser])
+    def imports(self, request: Request, project: str) -> Response:
+        """Import text, labelled sentences, triples or a relations table. All or nothing."""
+        options = self.valid(shapes.Import)
+        upload = uploads.store(self.project, options.pop("files"))
+        return started(jobs.submit(uploads.plan(upload, options.pop("kind"), author=self.author, **options)))
+
+    @starts_job(shapes.Align)
+    @action(detail=False, methods=["post"])
+    def align(self, request: Request, project: str) -> Response:
+        """Label the raw corpora by the triples. Settings that are left out stay as they were."""
+        return started(
+            jobs.submit(alignment.plan_from_web(self.project, author=self.author, **self.valid(shapes.Align)))
+        )
+
+    @starts_job(shapes.Train)
+    @action(detail=False, methods=["post"])
+    def train(self, request: Request, project: str) -> Response:
+        """Train on a snapshot of the labels, score the run, and renew the flags."""
+        return started(
+            jobs.submit(uploads.plan_training(self.project, author=self.author, **self.valid(shapes.Train)))
+        )
+
+    @starts_job()
+    @action(detail=False, methods=["post"])
+    def flag(self, request: Request, project: str) -> Response:
+        """Estimate for every label whether it is wrong."""
+        return started(jobs.submit(jobs.plan_flagging(self.project, author=self.author)))
+
+    @extend_schema(parameters=[shapes.QueueQuery], responses=shapes.QueuedLabel(many=True))
+    @action(detail=False)
+    def queue(self, request: Request, project: str) -> Response:
+        """Labels in the order in which to review them."""
+        return Response(list(listing.queue(self.project, **self.valid(shapes.QueueQuery))))
+
+    @starts_job(shapes.Export)
+    @action(detail=False, methods=["post"])
+    def exports(self, request: Request, project: str) -> Response:
+        """Write a snapshot to a file, to be fetched from the job."""
+        return started(
+            jobs.submit(exporting.plan(self.project, author=self.author, **self.valid(shapes.Export)))
+        )
+
+
+class Decisions(ListModelMixin, InProject):
+    """Verdicts that were given together, and are undone together."""
+
+    serializer_class = shapes.DecisionSerializer
+    queryset = Change.objects.none()
+    lookup_field = "token"
+    lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+    def get_queryset(self) -> Any:
+        return history.decisions(self.project)
+
+    @extend_schema(request=shapes.Decide, responses={201: shapes.Recorded})
+    def create(self, request: Request, project: str) -> Response:
+        options = self.valid(shapes.Decide)
+        given = options.pop("verdicts")
+        ids = review_file.LabelIds(self.project, [row["id"] for row in given])
+        judgements = [
+            verdicts.Judgement(ids[row["id"]], row["verdict"], row["relation"], row["suggested"])
+            for row in given
+        ]
+        change = verdicts.record(self.project, judgements, author=self.author, **options)
+        return Response({"token": change.token, "outcomes": history.outcomes(change)}, status=201)
+
+    @extend_schema(request=None, responses=shapes.Recorded)
+    @action(detail=True, methods=["post"])
+    def undo(self, request: Request, project: str, token: str) -> Response:
+        undone = verdicts.undo(self.project, UUID(token), author=self.author)
+        return Response({"token": token, "outcomes": history.outcomes(undone)})
+
+
+class Relations(ListModelMixin, RetrieveModelMixin, InProject):
+    serializer_class = shapes.RelationSerializer
+    queryset = Relation.objects.none()
+
+    def get_queryset(self) -> Any:
+        return Relation.objects.of(self.project)
+
+    def create(self, request: Request, project: str) -> Response:
+        relation = schema.save_relation(self.project, None, **self.valid(self.serializer_class))
+        return Response(self.get_serializer(relation).data, status=201)
+
+    def partial_update(self, request: Request, project: str, pk: str) -> Response:
+        """Edit or rename it."""
+        relation, received = self.get_object(), self.get_serializer(data=request.data, partial=True)
+        received.is_valid(raise_exception=True)
+        return Response(
+            self.get_serializer(schema.save_relation(self.project, relation, **received.validated_data)).data
+        )
+
+    @starts_job(shapes.Restructure)
+    @action(detail=True, methods=["post"])
+    def restructure(self, request: Request, project: str, pk: str) -> Response:
+        """Merge it into another relation, invert it, or both. Verdicts follow."""
+        options = self.valid(shapes.Restructure)
+        return started(
+            jobs.submit(restructuring.plan(self.project, self.get_object(), author=self.author, **options))
+        )
+
+
+class Predicates(InProject):
+    """The relation names of the knowledge base."""
+
+    serializer_class = shapes.PredicateSerializer
+    queryset = Predicate.objects.none()
+    pagination_class = None
+
+    def list(self, request: Request, project: str) -> Response:
+        return Response(self.get_serializer(predicates.with_triples(self.project), many=True).data)
+
+    @extend_schema(request=shapes.PredicateChoice, responses=shapes.PredicateSerializer(many=True))
+    @action(detail=False, methods=["post"])
+    def choose(self, request: Request, project: str) -> Response:
+        """Say which ones the next alignment uses."""
+        predicates.choose(self.project, **self.valid(shapes.PredicateChoice))
+        return self.list(request, project)
+
+
+class Runs(ListModelMixin, RetrieveModelMixin, InProject):
+    serializer_class = shapes.RunSerializer
+    queryset = Run.objects.none()
+
+    def get_queryset(self) -> Any:
+        return self.project.runs.prefetch_related("evaluations")
+
+    @starts_job(shapes.OnSplit)
+    @action(detail=True, methods=["post"])
+    def evaluate(self, request: Request, project: str, pk: str) -> Response:
+        """Score it against the reviewed labels as they are now; by default, on the test split."""
+        return started(
+            jobs.submit(evaluation.plan(self.get_object(), author=self.author, **self.valid(shapes.OnSplit)))
+        )
+
+    @starts_job(shapes.OnSplit)
+    @action(detail=True, methods=["post"])
+    def predict(self, request: Request, project: str, pk: str) -> Response:
+        """Give each bag its likeliest relations, in a file to be fetched from the job."""
+        return started(
+            jobs.submit(prediction.plan(self.get_object(), author=self.author, **self.valid(shapes.OnSplit)))
+        )
+
+
+class Jobs(ListModelMixin, RetrieveModelMixin, InProject):
+    serializer_class = shapes.JobSerializer
+    queryset = Job.objects.none()
+
+    def get_queryset(self) -> Any:
+        return self.project.jobs.all()
+
+    @starts_job()
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, project: str, pk: str) -> Response:
+        jobs.cancel(self.get_object())
+        return started(self.get_object())
+
+    @starts_job()
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, project: str, pk: str) -> Response:
+        """Start a failed or cancelled job anew."""
+        return started(jobs.retry(self.get_object(), author=self.author))
+
+    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @action(detail=True)
+    def file(self, request: Request, project: str, pk: str) -> FileResponse:
+        """The export or predictions, an import's bad rows, or the triples that an alignment did not find."""
+        if path := jobs.file_of(self.get_object()):
+            return FileResponse(path.open("rb"), as_attachment=True, content_type="application/octet-stream")
+        raise Http404("This job has no file.")

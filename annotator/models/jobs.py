@@ -1,0 +1,88 @@
+from pathlib import Path
+
+from django.db import models
+
+from annotator.models.projects import Project
+
+
+class Job(models.Model):
+    """The truth about a piece of work. A Celery message carries only its id."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=20)
+    title = models.TextField()
+    author = models.CharField(max_length=150)
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    cancel_requested = models.BooleanField(default=False)
+    process = models.TextField(blank=True, help_text="Host, process id and start time of its runner.")
+    stage = models.TextField(blank=True)
+    fraction = models.FloatField(null=True, help_text="Of the stage; null when unknown.")
+    log = models.JSONField(default=list)
+    epochs = models.JSONField(default=list)
+    result = models.JSONField(default=dict)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
+    heartbeat_at = models.DateTimeField(null=True, help_text="While queued: when its message was sent.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def seconds(self) -> float | None:
+        return (
+            (self.finished_at - self.started_at).total_seconds()
+            if self.finished_at and self.started_at
+            else None
+        )
+
+    @property
+    def folder(self) -> Path:
+        return self.project.folder / "jobs" / str(self.pk)
+
+    @property
+    def bad_rows(self) -> Path:
+        return self.folder / "bad-rows.txt"
+
+    @property
+    def output(self) -> Path:
+        """What the job makes. It is deleted unless the job finishes."""
+        return self.folder / "output"
+
+
+ACTIVE = (Job.State.QUEUED, Job.State.RUNNING)
+
+
+class Upload(models.Model):
+    """Files that were sent to the server and wait for a job."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="uploads")
+    keep = models.BooleanField(default=False, help_text="A run uses it, and retraining reads it again.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return ", ".join(path.name for path in self.files)
+
+    @property
+    def folder(self) -> Path:
+        return self.project.folder / "uploads" / str(self.pk)
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("*"))

@@ -1,0 +1,31 @@
+from django.db import models
+
+from annotator.models.log import Logged, link, text
+from annotator.models.schema import Predicate
+
+
+class Entity(Logged):
+    key = models.TextField(help_text="The id that files give it.")
+    name = text()
+    aliases = text(help_text="One to a line.")
+    type = text()
+    in_kb = models.BooleanField(db_default=False, help_text="Whether alignment looks for its names.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "key"], name="one_entity_per_key")]
+
+    def __str__(self) -> str:
+        return self.name or self.key
+
+    @property
+    def alias_list(self) -> list[str]:
+        return self.aliases.splitlines()
+
+
+class Triple(Logged):
+    head = link(Entity, index=True)
+    predicate = link(Predicate)
+    tail = link(Entity, index=True)
+
+    def __str__(self) -> str:
+        return f"({self.head}, {self.predicate}, {self.tail})"

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+
+
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def open_to(self, user: Any) -> "ProjectQuerySet":
+        return self if user.is_superuser else self.filter(members=user)
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="projects")
+    position = models.BigIntegerField(default=0, help_text="Of the newest published change.")
+    data_position = models.BigIntegerField(default=0, help_text="Of the newest one that was no verdict.")
+    alignment = models.JSONField(default=dict, help_text="The settings of the last alignment.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = ProjectQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> Path:
+        return settings.RELSIFT_HOME / "projects" / str(self.pk)

@@ -1,0 +1,1 @@
+"""All of the logic. Pages, API, jobs and commands only call it."""

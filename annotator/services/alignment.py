@@ -1,0 +1,167 @@
+"""Aligning the raw corpora with the knowledge base. Aligning again changes only what differs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from annotator.models import Document, Entity, Job, Label, Mention, Predicate, Project, Triple
+from annotator.models.labels import candidate_key
+from annotator.services import coverage, jobs, options, tables
+from annotator.services.coverage import Fact
+from annotator.services.drafts import Draft, open_draft
+from annotator.services.schema import Schema
+from annotator.services.work import Work
+from annotator.services.writer import NewLabel, Writer
+from mlcore import data, formats
+from mlcore.alignment import Aligner, AlignSettings, Match
+from mlcore.errors import InputError
+
+DISTANT = Label.Origin.DISTANT.value
+NAMES_REPORTED = 200
+
+
+def current_settings(project: Project, changes: Mapping[str, Any] | None = None) -> AlignSettings:
+    return options.parse(AlignSettings, {**project.alignment, **(changes or {})})
+
+
+def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = None) -> Job:
+    """Settings that are not given stay as they were at the last alignment."""
+    chosen = msgspec.to_builtins(current_settings(project, settings))
+    return jobs.plan(project, "align", "Align", author=author, settings=chosen)
+
+
+def plan_from_web(project: Project, *, author: str, settings: Mapping[str, Any]) -> Job:
+    current = msgspec.to_builtins(current_settings(project))
+    options.refuse_server_paths(
+        AlignSettings, {key: value for key, value in settings.items() if value != current.get(key)}
+    )
+    return plan(project, author=author, settings=settings)
+
+
+def align(work: Work, *, settings: dict[str, Any]) -> None:
+    project, chosen = work.project, options.parse(AlignSettings, settings)
+    with open_draft(work) as draft:
+        documents = Document.objects.of(project).filter(raw=True)
+        if not (total := documents.count()):
+            raise InputError("There is no raw corpus to align. Import text files or JSON Lines first.")
+        work.step("Reading the knowledge base")
+        schema = Schema.of(project)
+        entities, facts = _knowledge(project, schema)
+        if not facts:
+            raise InputError("There are no triples to align with. Import some, or use more predicates.")
+        symmetric = [relation.name for relation in schema.positive if relation.symmetric]
+        aligner = Aligner(entities.values(), facts, chosen, symmetric=symmetric)
+
+        writer, found, done = Writer(draft), Counter[Fact](), 0
+        changed: Counter[str] = Counter()
+        for page in tables.document_pages(documents, "digest", "text"):
+            work.step("Aligning", done, total)
+            linked = _linked_mentions(page) if chosen.mentions == "linked" else {}
+            matches = aligner.align(
+                [data.Document(text, mentions=linked.get(pk, ())) for pk, _, text in page]
+            )
+            found.update((m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches))
+            with draft.batch():
+                changed += _replace_labels(
+                    draft, writer, _new_labels(writer, schema, page, matches), [row[0] for row in page]
+                )
+            done += len(page)
+
+        report = coverage.report(facts, found, entities, work.job.output)
+        with draft.publishing():
+            project.alignment = settings
+            project.save(update_fields=["alignment"])
+            work.finish(
+                documents=total,
+                labels=found.total(),
+                na_rate=chosen.na_rate,
+                added={"labels": writer.added["labels"]},
+                removed=changed["removed"],
+                kept_for_verdicts=changed["kept"],
+                names=aligner.name_counts.most_common(NAMES_REPORTED),
+                **report,
+            )
+
+
+def _knowledge(project: Project, schema: Schema) -> tuple[dict[str, formats.Entity], list[Fact]]:
+    rows = Entity.objects.of(project).filter(in_kb=True).values_list("pk", "key", "name", "aliases", "type")
+    entities = {
+        pk: formats.Entity(key, name, tuple(aliases.splitlines()), kind)
+        for pk, key, name, aliases, kind in rows
+    }
+    predicates = {predicate.pk: predicate for predicate in Predicate.objects.of(project).filter(used=True)}
+    facts: dict[Fact, None] = {}
+    for head, pk, tail in Triple.objects.of(project).order_by("pk").values_list("head", "predicate", "tail"):
+        if (predicate := predicates.get(pk)) and predicate.relation_id != schema.na.pk:
+            head, tail = (tail, head) if predicate.inverted else (head, tail)
+            facts[entities[head].id, schema.relations[predicate.relation_id].name, entities[tail].id] = None
+    return {entity.id: entity for entity in entities.values()}, list(facts)
+
+
+def _linked_mentions(page: list[Any]) -> dict[int, tuple[data.Mention, ...]]:
+    brought = Mention.objects.filter(removed=None, aligned=False)
+    fields = ("document", "start", "end", "entity__key", "name", "type")
+    mentions = defaultdict(list)
+    for document, start, end, key, name, kind in tables.values_among(
+        brought, "document", [row[0] for row in page], *fields
+    ):
+        mentions[document].append(data.Mention(start, end, key or "", name, kind))
+    return {document: tuple(found) for document, found in mentions.items()}
+
+
+def _new_labels(
+    writer: Writer, schema: Schema, page: list[Any], matches: list[list[Match]]
+) -> list[NewLabel]:
+    placed = [(document, match) for document, found in zip(page, matches, strict=True) for match in found]
+    mentions = writer.mentions(
+        [(pk, text, mention) for (pk, _, text), match in placed for mention in (match.head, match.tail)],
+        aligned=True,
+    )
+    return [
+        NewLabel(
+            pk,
+            match.start,
+            match.end,
+            head.id,
+            tail.id,
+            head.detail,
+            tail.detail,
+            candidate_key(digest, (match.head.start, match.head.end), (match.tail.start, match.tail.end)),
+            schema.by_name[match.relation].pk,
+            DISTANT,
+            data.split_of_pair(match.head.entity, match.tail.entity),
+            False,
+        )
+        for ((pk, digest, _), match), head, tail in zip(placed, mentions[::2], mentions[1::2], strict=True)
+    ]
+
+
+def _replace_labels(
+    draft: Draft, writer: Writer, wanted: list[NewLabel], documents: list[int]
+) -> Counter[str]:
+    """Add what is missing and remove what is no longer found, unless a person has judged it."""
+    missing = {(label.head_id, label.tail_id, label.relation_id): label for label in wanted}
+    claims = {(label.candidate, label.relation_id) for label in wanted}
+    in_use = {mention for key in missing for mention in key[:2]}
+    stale, kept = [], 0
+    fields = ("pk", "head", "tail", "relation", "candidate", "origin", "verdict")
+    existing = tables.values_among(Label.objects.filter(removed=None), "document", documents, *fields)
+    for pk, head, tail, relation, candidate, origin, verdict in existing:
+        if origin == DISTANT and not missing.pop((head, tail, relation), None):
+            # Where only an entity changed, the new label takes over the verdict.
+            if not verdict or (candidate, relation) in claims:
+                stale.append(pk)
+                continue
+            kept += 1
+        in_use.update((head, tail))
+    writer.insert_labels(missing.values())
+    draft.remove(Label, stale)
+    if stale:
+        aligned = tables.values_among(
+            Mention.objects.filter(removed=None, aligned=True), "document", documents, "pk"
+        )
+        draft.remove(Mention, [pk for (pk,) in aligned if pk not in in_use])
+    return Counter(removed=len(stale), kept=kept)

@@ -1,0 +1,150 @@
+"""Writing a whole project in the lossless format."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any, BinaryIO
+
+import msgspec
+from django.db.models import BooleanField, ExpressionWrapper, Q
+
+from annotator.models import (
+    Change,
+    Corpus,
+    Document,
+    Entity,
+    Label,
+    Mention,
+    Predicate,
+    Snapshot,
+    Triple,
+    Verdict,
+)
+from annotator.models.log import changes_after
+from annotator.services import tables
+from annotator.services.schema import Schema
+from mlcore.errors import InputError
+from mlcore.formats import relsift
+from mlcore.progress import Progress
+
+
+def write(snapshot: Snapshot, stream: BinaryIO, progress: Progress) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for batch in tables.batches(_records(snapshot, progress), 200):
+        stream.write(msgspec.json.Encoder().encode_lines(batch))
+        counts["rows"] += len(batch)
+    return counts
+
+
+def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]:
+    project, position = snapshot.project, snapshot.position
+    yield relsift.Header(relsift.VERSION, project.name, snapshot.pk, project.alignment)
+
+    schema = Schema.of(project, position)
+    for pk, relation in sorted((schema.relations | schema.retired).items()):
+        fields = {name: getattr(relation, name) for name in relsift.Relation.__struct_fields__[2:-2]}
+        if pk in schema.retired:
+            fields |= {"successor": relation.successor_id, "successor_inverted": relation.successor_inverted}
+        yield relsift.Relation(pk, snapshot.relation_names.get(pk, relation.name), **fields)
+    predicates = {predicate.pk: predicate for predicate in Predicate.objects.of(project, position)}
+    for predicate in predicates.values():
+        if predicate.relation_id not in schema.relations:
+            raise InputError(
+                f"Relations were merged or inverted after {snapshot}. Export the project as it is now."
+            )
+        yield relsift.Predicate(predicate.name, predicate.relation_id, predicate.inverted, predicate.used)
+
+    keys = {}
+    entities = tables.pages(Entity.objects.of(project, position), "key", "name", "aliases", "type", "in_kb")
+    for pk, key, name, aliases, kind, in_kb in chain.from_iterable(entities):
+        keys[pk] = key
+        yield relsift.Entity(key, name, aliases.splitlines(), kind, in_kb)
+    for page in tables.pages(Triple.objects.of(project, position), "head", "predicate", "tail"):
+        yield from (relsift.Triple(keys[head], predicates[pk].name, keys[tail]) for _, head, pk, tail in page)
+
+    verdicts = Verdict.objects.filter(project=project, change__position__lte=position)
+    yield from _documents(snapshot, keys, set(verdicts.values_list("label", flat=True)), progress)
+    yield from _history(snapshot)
+    yield relsift.End()
+
+
+def _documents(
+    snapshot: Snapshot, keys: dict[int, str], judged: set[int], progress: Progress
+) -> Iterator[relsift.Document]:
+    project, position = snapshot.project, snapshot.position
+    corpora = dict(Corpus.objects.of(project, position).values_list("pk", "name"))
+    documents = Document.objects.of(project, position)
+    unseen = changes_after(project, position)
+    gone = ExpressionWrapper(Q(removed__isnull=False) & ~Q(removed__in=unseen), BooleanField())
+
+    def rows(model: Any, page: list[Any], *fields: str) -> dict[int, list[Any]]:
+        found = defaultdict(list)
+        published = model.objects.exclude(added__in=unseen).annotate(gone=gone).order_by("document", "pk")
+        for document, *row in tables.values_among(
+            published, "document", [row[0] for row in page], "document", "pk", "gone", *fields
+        ):
+            found[document].append(row)
+        return found
+
+    total, done = documents.count(), 0
+    for page in tables.document_pages(documents, "corpus", "text", "name", "raw", "tokens"):
+        progress.step("Writing the documents", done, total)
+        done += len(page)
+        mentions = rows(Mention, page, "start", "end", "entity", "name", "type", "aligned")
+        labels = rows(
+            Label,
+            page,
+            "head",
+            "tail",
+            "relation",
+            "start",
+            "end",
+            "origin",
+            "split",
+            "split_given",
+            "row_id",
+            "extra",
+        )
+        for pk, corpus, text, name, raw, tokens in page:
+            index = {row[0]: at for at, row in enumerate(mentions[pk])}
+            yield relsift.Document(
+                corpora[corpus],
+                text,
+                name,
+                raw,
+                _from_json(tokens),
+                [
+                    relsift.Mention(start, end, keys.get(entity), called, kind, aligned, removed)
+                    for _, removed, start, end, entity, called, kind, aligned in mentions[pk]
+                ],
+                [_label(row, index) for row in labels[pk] if not row[1] or row[0] in judged],
+            )
+
+
+def _label(row: list[Any], mention_index: dict[int, int]) -> relsift.Label:
+    ref, removed, head, tail, relation, start, end, origin, split, given, row_id, extra = row
+    head, tail = mention_index[head], mention_index[tail]
+    return relsift.Label(
+        ref, head, tail, relation, (start, end), origin, split, given, row_id, _from_json(extra), removed
+    )
+
+
+def _from_json(stored: str) -> Any:
+    return msgspec.json.decode(stored) if stored else None
+
+
+def _history(snapshot: Snapshot) -> Iterator[relsift.Record]:
+    entries = snapshot.project.changes.filter(position__lte=snapshot.position).exclude(kind=Change.Kind.DATA)
+    for page in tables.pages(entries, "token", "undoes__token", "author", "created_at"):
+        verdicts = defaultdict(list)
+        fields = ("change", "label", "kind", "target", "bulk", "suggested")
+        for change, *verdict in tables.values_among(
+            Verdict.objects.order_by("pk"), "change", [row[0] for row in page], *fields
+        ):
+            verdicts[change].append(relsift.Verdict(*verdict))
+        for pk, token, undone, author, at in page:
+            yield (
+                relsift.Undo(undone, author, at)
+                if undone
+                else relsift.Decision(token, author, at, verdicts[pk])
+            )

@@ -1,0 +1,209 @@
+"""Restoring a project from the lossless format."""
+
+import hashlib
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from msgspec import structs
+
+from annotator.models import Change, Document, Entity, Label, Mention, Predicate, Relation, Triple, Verdict
+from annotator.models.labels import candidate_key
+from annotator.services import changes, options, tables, verdicts
+from annotator.services.drafts import Draft, open_draft
+from annotator.services.work import Work
+from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
+from mlcore.alignment import AlignSettings
+from mlcore.data import NA
+from mlcore.errors import InputError
+from mlcore.formats import relsift
+
+
+def restore(work: Work, path: Path) -> None:
+    project = work.project
+    with path.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    with open_draft(work) as draft:
+        if project.jobs.filter(result__archive=digest).exists():
+            with transaction.atomic():
+                work.finish(added={}, notes=[f"{path.name} was restored here before."])
+            return
+        if (
+            any(model.objects.of(project).exists() for model in (Entity, Document))
+            or Relation.objects.of(project).count() > 1
+        ):
+            raise InputError(
+                f"{path.name} holds a whole project, and {project} is not empty. Import it into a new one."
+            )
+        restorer = Restorer(draft)
+        try:
+            for batch in tables.batches_of_text(
+                relsift.read(path), lambda item: len(getattr(item[1], "text", ""))
+            ):
+                work.step(f"Reading {path.name}")
+                with draft.batch():
+                    for kind, run in groupby(batch, lambda item: type(item[1])):
+                        restorer.add(kind, list(run))
+            with draft.publishing():
+                restorer.finish()
+                work.finish(added=+restorer.writer.added, archive=digest)
+        except KeyError as error:
+            raise InputError(
+                f"{path.name}:{restorer.line}: it refers to {error}, which no earlier line defines"
+            ) from error
+
+
+class Restorer:
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.writer = draft, Writer(draft)
+        self.line = 0
+        self.relations: dict[int, Relation] = {}
+        self.predicates: dict[str, int] = {}
+        self.successors: dict[int, int] = {}
+        self.entities: dict[str, int] = {}
+        self.labels: dict[int, int] = {}
+        # What `finish` writes, since a draft cannot hold it.
+        self.later: list[tuple[int, Any]] = []
+
+    def add(self, kind: type, numbered: Sequence[tuple[int, Any]]) -> None:
+        if kind is relsift.Entity:
+            records = {record.id: record for _, record in numbered if record.id not in self.entities}
+            rows = [(e.id, e.name, "\n".join(e.aliases), e.entity_type, e.in_kb) for e in records.values()]
+            ids = self.draft.insert(Entity, ("key", "name", "aliases", "type", "in_kb"), rows)
+            self.entities.update(zip(records, ids, strict=True))
+        elif kind is relsift.Triple:
+            triples = [
+                (self.entities[t.head], self.predicates[t.predicate], self.entities[t.tail])
+                for t in self._each(numbered)
+            ]
+            self.writer.added["triples"] += len(
+                self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id"), triples)
+            )
+        elif kind is relsift.Predicate:
+            for record in self._each(numbered):
+                fields = structs.asdict(record) | {"relation": self.relations[record.relation]}
+                self.predicates[record.name] = self.draft.create(Predicate, **fields).pk
+        elif kind is relsift.Document:
+            for corpus, run in groupby(numbered, lambda item: item[1].corpus):
+                self._add_documents(corpus, list(run))
+        else:
+            self.later += numbered
+            if kind is relsift.Relation:
+                for _, record in numbered:
+                    na = Relation.objects.of(self.draft.project).get(name=NA) if record.name == NA else None
+                    self.relations[record.ref] = na or self.draft.create(Relation, name=record.name)
+
+    def _each(self, numbered: Sequence[tuple[int, Any]]) -> Any:
+        for self.line, record in numbered:  # noqa: B020
+            yield record
+
+    def _add_documents(self, corpus: str, numbered: Sequence[tuple[int, relsift.Document]]) -> None:
+        stored = self.writer.documents(
+            corpus, [NewDocument(d.text, d.id, to_json(d.tokens), d.raw) for _, d in numbered]
+        )
+        removed = self.draft.change.pk
+        mentions = [
+            (
+                pk,
+                m.start,
+                m.end,
+                m.entity and self.entities[m.entity],
+                m.name,
+                m.type,
+                m.aligned,
+                removed if m.removed else None,
+            )
+            for record, (pk, _) in zip(self._each(numbered), stored, strict=True)
+            for m in record.mentions
+        ]
+        columns = ("document_id", "start", "end", "entity_id", "name", "type", "aligned", "removed_id")
+        ids = self.draft.insert(Mention, columns, mentions)
+        self.writer.added["mentions"] += len(ids)
+
+        records, labels, first = [], [], 0
+        for record, (pk, digest) in zip(self._each(numbered), stored, strict=True):
+            for label in record.labels:
+                head, tail = first + label.head, first + label.tail
+                records.append(label)
+                labels.append(
+                    NewLabel(
+                        pk,
+                        label.sentence[0],
+                        label.sentence[1],
+                        ids[head],
+                        ids[tail],
+                        mentions[head][3],
+                        mentions[tail][3],
+                        candidate_key(digest, mentions[head][1:3], mentions[tail][1:3]),
+                        self.relations[label.relation].pk,
+                        label.origin,
+                        label.split,
+                        label.split_given,
+                        label.id,
+                        to_json(label.extra),
+                    )
+                )
+            first += len(record.mentions)
+        self.labels.update(
+            zip((label.ref for label in records), self.writer.insert_labels(labels), strict=True)
+        )
+        self.draft.remove(Label, [self.labels[label.ref] for label in records if label.removed])
+
+    def finish(self) -> None:
+        project = self.draft.project
+        decided: dict[UUID, Change] = {}
+        for record in self._each(self.later):
+            if isinstance(record, relsift.Header):
+                options.refuse_server_paths(AlignSettings, record.alignment)
+                project.alignment = record.alignment
+                project.save(update_fields=["alignment"])
+            elif isinstance(record, relsift.Relation):
+                self._finish_relation(record)
+            elif isinstance(record, relsift.Undo):
+                changes.append(
+                    project,
+                    Change.Kind.UNDO,
+                    author=record.author,
+                    created_at=record.at,
+                    undoes=decided.pop(record.token),
+                )
+            elif isinstance(record, relsift.Decision):
+                decided[record.token] = self._replay(record)
+
+    def _finish_relation(self, record: relsift.Relation) -> None:
+        fields = structs.asdict(record)
+        del fields["ref"]
+        if record.successor is not None:
+            fields |= {"successor": self.relations[record.successor], "removed": self.draft.change}
+            # Its successor was in use when it retired, so a chain of successors cannot loop.
+            if self._leads_to(record.successor, record.ref):
+                raise InputError(f"Line {self.line}: the relation “{record.name}” succeeds itself.")
+            self.successors[record.ref] = record.successor
+        Relation.objects.filter(pk=self.relations[record.ref].pk).update(**fields)
+
+    def _leads_to(self, start: int, goal: int) -> bool:
+        while start != goal and start in self.successors:
+            start = self.successors[start]
+        return start == goal
+
+    def _replay(self, record: relsift.Decision) -> Change:
+        project = self.draft.project
+        change = changes.append(
+            project, Change.Kind.VERDICTS, author=record.author, created_at=record.at, token=record.token
+        )
+        judged = [self.labels[verdict.label] for verdict in record.verdicts]
+        claims = {
+            row[0]: row
+            for row in tables.values_among(Label.objects.all(), "pk", judged, "pk", "candidate", "relation")
+        }
+        rows = [
+            (*claims[pk], v.verdict, v.relation and self.relations[v.relation].pk, v.suggested, v.bulk)
+            for pk, v in zip(judged, record.verdicts, strict=True)
+        ]
+        self.writer.added["verdicts"] += len(
+            tables.insert(Verdict, verdicts.COLUMNS, rows, project_id=project.pk, change_id=change.pk)
+        )
+        return change

@@ -1,0 +1,142 @@
+"""Lists of documents, entities, triples and bags, a page at a time at any depth."""
+
+from collections import Counter, defaultdict
+from typing import Any, NamedTuple
+
+from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
+from django.db.models.functions import Coalesce, Left
+
+from annotator.models import Document, Entity, Label, Mention, Project, Triple
+from annotator.models.labels import UNREVIEWED, sentence
+from annotator.services import search
+from annotator.services.schema import Schema
+
+PAGE = 50
+EXCERPT = 240
+# Characters of a document on one page.
+STRETCH = 20_000
+
+
+class Page(NamedTuple):
+    items: list[Any]
+    # Where the next page starts; empty on the last.
+    after: str = ""
+
+
+def page_of(rows: QuerySet[Any], after: str) -> Page:
+    items = list(rows.filter(pk__gt=_numbers(after, 1)[0]).order_by("pk")[: PAGE + 1])
+    return Page(items[:PAGE], str(items[PAGE - 1].pk) if len(items) > PAGE else "")
+
+
+def _numbers(cursor: str, count: int) -> list[int]:
+    parts = cursor.split("-")
+    valid = len(parts) == count and all(part.isdecimal() and len(part) < 19 for part in parts)
+    return list(map(int, parts)) if valid else [0] * count
+
+
+def _label_count(project: Project, **match: Any) -> Coalesce:
+    labels = Label.objects.visible(project).filter(**match)
+    return Coalesce(Subquery(labels.values("project").annotate(n=Count("pk")).values("n")), 0)
+
+
+def documents(project: Project, words: str, after: str) -> Page:
+    rows = search.documents(project, words).select_related("corpus").defer("text", "tokens")
+    return page_of(
+        rows.annotate(excerpt=Left("text", EXCERPT), labels=_label_count(project, document=OuterRef("pk"))),
+        after,
+    )
+
+
+def entities(project: Project, words: str, after: str) -> Page:
+    labels = _label_count(project, head_entity=OuterRef("pk")) + _label_count(
+        project, tail_entity=OuterRef("pk")
+    )
+    return page_of(search.entities(project, words).annotate(labels=labels), after)
+
+
+def triples(
+    project: Project, words: str, after: str, *, entity: Entity | None = None, unmatched: bool = False
+) -> Page:
+    rows = (
+        Triple.objects.visible(project).filter(Q(head=entity) | Q(tail=entity))
+        if entity
+        else search.triples(project, words)
+    )
+    head, tail, relation = OuterRef("head"), OuterRef("tail"), OuterRef("predicate__relation")
+    sentences = Case(
+        When(
+            predicate__inverted=True,
+            then=_label_count(project, head_entity=tail, tail_entity=head, relation=relation),
+        ),
+        default=_label_count(project, head_entity=head, tail_entity=tail, relation=relation),
+    )
+    rows = rows.select_related("head", "tail", "predicate__relation").annotate(sentences=sentences)
+    return page_of(rows.filter(sentences=0) if unmatched else rows, after)
+
+
+class Bag(NamedTuple):
+    head: Entity
+    tail: Entity
+    relations: list[tuple[Any, int]]
+    labels: int
+    reviewed: int
+
+
+def bags(project: Project, words: str, after: str, *, entity: Entity | None = None) -> Page:
+    labels = Label.objects.visible(project)
+    # Through the entities, which belong to one project, the database walks the bags in order.
+    heads = Entity.objects.filter(project=project).values("pk")
+    chosen = (
+        labels.filter(Q(head_entity=entity) | Q(tail_entity=entity))
+        if entity
+        else labels.filter(head_entity__in=heads)
+    )
+    if words:
+        chosen = chosen.filter(search.naming_entity(project, words))
+    last_head, last_tail = _numbers(after, 2)
+    later = chosen.filter(
+        Q(head_entity__gt=last_head) | Q(tail_entity__gt=last_tail), head_entity__gte=last_head
+    )
+    pairs = list(
+        later.values_list("head_entity", "tail_entity")
+        .order_by("head_entity_id", "tail_entity_id")
+        .distinct()[: PAGE + 1]
+    )
+    shown = pairs[:PAGE]
+    names, schema = Entity.objects.in_bulk({pk for pair in shown for pk in pair}), Schema.of(project)
+    relations: dict[tuple[int, int], Counter[Any]] = defaultdict(Counter)
+    reviewed: Counter[tuple[int, int]] = Counter()
+    nearby = labels.filter(
+        head_entity__in={head for head, _ in shown}, tail_entity__in={tail for _, tail in shown}
+    )
+    for head, tail, relation, outcome, count in nearby.values_list(
+        "head_entity", "tail_entity", "relation", "outcome"
+    ).annotate(Count("pk")):
+        relations[head, tail][schema.relations[relation]] += count
+        reviewed[head, tail] += 0 if outcome in UNREVIEWED else count
+    items = [
+        Bag(
+            names[pair[0]],
+            names[pair[1]],
+            relations[pair].most_common(),
+            relations[pair].total(),
+            reviewed[pair],
+        )
+        for pair in shown
+    ]
+    return Page(items, "{}-{}".format(*shown[-1]) if len(pairs) > PAGE else "")
+
+
+def stretch(project: Project, document: Document, start: int) -> dict[str, Any]:
+    """A part of a document, with the mentions and labels that begin in it."""
+    end = start + STRETCH
+    within = {"document": document, "start__gte": start, "start__lt": end}
+    spans = Mention.objects.visible(project).filter(**within).values_list("start", "end")
+    labels = Label.objects.visible(project).filter(**within).select_related("head", "tail", "relation")
+    return {
+        "text": document.text[start:end],
+        "spans": [(first - start, last - start) for first, last in spans],
+        "labels": labels.annotate(sentence=sentence()).order_by("start", "pk")[:500],
+        "previous": max(start - STRETCH, 0) if start else None,
+        "next": end if end < document.length else None,
+    }

@@ -1,0 +1,129 @@
+"""What the verdicts come to: one decision for each (candidate, relation)."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from copy import copy
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from annotator.models import Change, Label, Mention, Project, Verdict
+from annotator.models.labels import reverse
+from annotator.services import tables
+from annotator.services.schema import Schema
+
+Kind = Verdict.Kind
+Claim = tuple[int, int]  # candidate, relation
+
+
+class Decision(NamedTuple):
+    outcome: str
+    verdict: int
+    # The label that the reviewer looked at; None where the decision follows from a verdict on another.
+    label: int | None = None
+    # The claim that the verdict confirms instead.
+    correction: Claim | None = None
+
+
+def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]:
+    """The verdicts that had been given and not undone at a position of the log; by default, now."""
+    verdicts = Verdict.objects.filter(project=project)
+    if position is None:
+        return verdicts.filter(change__undo=None)
+    kept = Q(change__undo=None) | Q(change__undo__position__gt=position)
+    return verdicts.filter(kept, change__position__lte=position)
+
+
+def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
+    """A verdict on a single label outranks a bulk one; among equals, the latest holds."""
+    fields = ("pk", "kind", "bulk", "label", "candidate", "relation", "target")
+    latest = {}
+    for pk, kind, bulk, label, candidate, relation, target in verdicts.order_by("-bulk", "pk").values_list(
+        *fields
+    ):
+        correction = None
+        if target:
+            correction = schema.follow(reverse(candidate) if kind == Kind.REVERSED else candidate, target)
+        latest[candidate, relation] = (not bulk, pk), Decision(kind, pk, label, correction)
+
+    decisions: dict[Claim, Decision] = {}
+    ranks: dict[Claim, tuple[bool, int]] = {}
+    for judged, (rank, decision) in sorted(latest.items(), key=lambda item: item[1][0]):
+        claim = schema.follow(*judged)
+        decisions[claim], ranks[claim] = decision, rank
+        if correction := decision.correction:
+            decisions[correction], ranks[correction] = Decision(Kind.RIGHT, decision.verdict), rank
+
+    # A relation and NA exclude each other, so confirming one rejects the other.
+    for claim, decision in list(decisions.items()):
+        na = claim[0], schema.na.pk
+        if decision.outcome != Kind.RIGHT or claim == na:
+            continue
+        rival = decisions.get(na)
+        if (
+            rival
+            and rival.outcome == Kind.RIGHT
+            and ranks[na] > ranks[claim]
+            and claim[1] not in schema.inverted
+        ):
+            decisions[claim] = Decision(Kind.WRONG, rival.verdict)
+        elif rival is None or rival.outcome in (Kind.RIGHT, Kind.UNSURE):
+            decisions[na] = Decision(Kind.WRONG, decision.verdict)
+    return decisions
+
+
+def settle(
+    project: Project, change: Change, candidates: Collection[int] | None = None, schema: Schema | None = None
+) -> None:
+    """Bring the labels of these candidates (by default, all judged ones) in line with the verdicts."""
+    verdicts = standing(project)
+    if candidates is None:
+        candidates = set(verdicts.values_list("candidate", flat=True))
+    schema = schema or Schema.of(project)
+    for batch in tables.batches({candidate & ~1 for candidate in candidates}):
+        both_ways = [*batch, *map(reverse, batch)]
+        decisions = decide(verdicts.filter(candidate__in=both_ways), schema)
+        _apply(decisions, Label.objects.of(project).filter(candidate__in=both_ways), change)
+
+
+def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Change) -> None:
+    claims: dict[Claim, list[Label]] = defaultdict(list)
+    for label in labels:
+        claims[label.candidate, label.relation_id].append(label)
+
+    for claim, decision in decisions.items():
+        if decision.label and not claims[claim]:
+            # Its label left the project while the reviewer was looking at it.
+            judged = Label.objects.get(pk=decision.label)
+            Mention.objects.filter(pk__in=[judged.head_id, judged.tail_id]).update(removed=None)
+            claims[claim].append(_restate(judged, claim, judged.origin, change))
+    for claim, decision in decisions.items():
+        if decision.correction:
+            covered = {label.document_id for label in claims[decision.correction]}
+            claims[decision.correction] += [
+                _restate(label, decision.correction, Label.Origin.HUMAN, change)
+                for label in claims[claim]
+                if label.document_id not in covered
+            ]
+
+    updates: list[tuple[str, int | None, int | None, int]] = []
+    for claim, twins in claims.items():
+        outcome, verdict = decisions[claim][:2] if claim in decisions else ("", None)
+        supplied = {label.document_id for label in twins if label.origin != Label.Origin.HUMAN}
+        for label in twins:
+            if label.origin == Label.Origin.HUMAN and (verdict is None or label.document_id in supplied):
+                updates.append((outcome, verdict, change.pk, label.pk))
+            elif (label.outcome, label.verdict_id) != (outcome, verdict):
+                updates.append((outcome, verdict, label.removed_id, label.pk))
+    tables.update(Label, ["outcome", "verdict_id", "removed_id"], updates)
+
+
+def _restate(label: Label, claim: Claim, origin: str, change: Change) -> Label:
+    new = copy(label)
+    new.pk, new.added, new.removed_id, new.origin = None, change, None, origin
+    new.candidate, new.relation_id = claim
+    if new.candidate != label.candidate:
+        new.head_id, new.tail_id = label.tail_id, label.head_id
+        new.head_entity_id, new.tail_entity_id = label.tail_entity_id, label.head_entity_id
+    new.save(force_insert=True)
+    return new

@@ -1,0 +1,43 @@
+"""Who decided what."""
+
+from typing import Any
+
+from django.db.models import Count, F, OuterRef, Prefetch, Subquery
+
+from annotator.models import Change, Label, Project, Verdict
+from annotator.models.labels import label_id, reverse, sentence
+from annotator.services import tables
+
+VERDICTS_SHOWN = 5
+
+
+def decisions(project: Project) -> Any:
+    """The newest first, each with its `size` and, if it was undone, its `undo_position`."""
+    size = (
+        Verdict.objects.filter(change=OuterRef("pk"))
+        .values("change")
+        .annotate(size=Count("pk"))
+        .values("size")
+    )
+    entries = project.changes.filter(kind=Change.Kind.VERDICTS).order_by("-position")
+    return entries.annotate(size=Subquery(size), undo_position=F("undo__position"))
+
+
+def with_sentences(entries: Any) -> Any:
+    """Each entry gets its first few verdicts as `shown`."""
+    verdicts = Verdict.objects.select_related("relation", "target").order_by("pk")[:VERDICTS_SHOWN]
+    labels = Label.objects.select_related("head", "tail").annotate(sentence=sentence())
+    return entries.prefetch_related(
+        Prefetch("verdicts", verdicts, to_attr="shown"), Prefetch("shown__label", labels)
+    )
+
+
+def outcomes(change: Change) -> dict[str, str]:
+    """What now holds for every label of the candidates that a decision touched, by the label's own id."""
+    judged = change.verdicts.values_list("candidate", flat=True)
+    candidates = {either for candidate in judged for either in (candidate, reverse(candidate))}
+    labels = Label.objects.filter(project=change.project_id, removed=None)
+    return {
+        label_id(pk, ""): outcome
+        for pk, outcome in tables.values_among(labels, "candidate", candidates, "pk", "outcome")
+    }

@@ -1,0 +1,144 @@
+"""Importing raw corpora and ready-made labels."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from annotator.models import Job, Label, Project
+from annotator.models.labels import candidate_key
+from annotator.services import archive_import, jobs, splits, tables
+from annotator.services.drafts import open_draft
+from annotator.services.predicates import Predicates
+from annotator.services.screening import Screen
+from annotator.services.work import Work
+from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
+from mlcore import formats
+from mlcore.data import SPLITS, Document, Row, split_of_pair
+from mlcore.errors import InputError
+
+ARCHIVE = "relsift"
+IMPORTED = Label.Origin.IMPORTED.value
+
+
+def format_titles() -> dict[str, str]:
+    return {name: entry.title for name, entry in formats.FORMATS.items()} | {ARCHIVE: "relsift's own format"}
+
+
+def plan(
+    project: Project,
+    paths: Sequence[Path],
+    *,
+    author: str,
+    format: str | None = None,
+    split: str | None = None,
+    skip_bad_rows: bool = False,
+) -> Job:
+    if format and format not in format_titles():
+        raise InputError(f"There is no format “{format}”. Choose from {', '.join(format_titles())}.")
+    return jobs.plan_reading(
+        project,
+        "import",
+        paths,
+        author=author,
+        format=format or None,
+        split=split or None,
+        skip_bad_rows=skip_bad_rows,
+    )
+
+
+def is_archive(path: Path, format: str | None) -> bool:
+    return format == ARCHIVE if format else path.is_file() and formats.detect(path) == ARCHIVE
+
+
+def import_data(
+    work: Work, *, paths: list[str], format: str | None, split: str | None, skip_bad_rows: bool
+) -> None:
+    if len(paths) == 1 and is_archive(Path(paths[0]), format):
+        archive_import.restore(work, Path(paths[0]))
+        return
+    screen = Screen(work, skip_bad_rows=skip_bad_rows)
+    with open_draft(work) as draft:
+        writer, predicates = Writer(draft), Predicates(draft)
+        for path in map(Path, paths):
+            corpus = path.name if len(paths) <= jobs.FILES_NAMED else jobs.name_files(paths)
+            items = screen.good(formats.read(path, format=format, progress=work))
+            for batch in tables.batches_of_text(items, lambda item: len(item.text)):
+                with draft.batch():
+                    documents = [item for item in batch if isinstance(item, Document)]
+                    if documents and split:
+                        raise InputError(
+                            f"{path.name} has no labels to put in the {split} split. "
+                            "Leave the split out: alignment assigns it by entity pair."
+                        )
+                    _add_documents(writer, corpus, documents)
+                    _add_rows(
+                        writer,
+                        predicates,
+                        corpus,
+                        [item for item in batch if isinstance(item, Row)],
+                        split,
+                        screen,
+                    )
+        screen.verify(paths)
+        if writer.added["labels"] and (
+            shared := splits.shared_pairs(Label.objects.filter(project=work.project, removed=None))
+        ):
+            screen.note(f"{shared:,} entity pairs are in both train and test, which flatters test scores.")
+        with draft.publishing():
+            work.finish(added=+writer.added, **screen.report())
+
+
+def _add_documents(writer: Writer, corpus: str, documents: list[Document]) -> None:
+    stored = writer.documents(
+        corpus, [NewDocument(document.text, document.id, "", True) for document in documents]
+    )
+    writer.mentions(
+        [
+            (pk, document.text, mention)
+            for document, (pk, _) in zip(documents, stored, strict=True)
+            for mention in document.mentions
+        ]
+    )
+
+
+def _add_rows(
+    writer: Writer, predicates: Predicates, corpus: str, rows: list[Row], split: str | None, screen: Screen
+) -> None:
+    for row in rows:
+        if predicates[row.relation].inverted:
+            screen.note(f"“{row.relation}” was inverted in this project, so head and tail were swapped.")
+            row.head, row.tail = row.tail, row.head
+    documents = writer.documents(
+        corpus, [NewDocument(row.text, "", to_json(row.tokens), False) for row in rows]
+    )
+    mentions = writer.mentions(
+        [
+            (pk, row.text, mention)
+            for row, (pk, _) in zip(rows, documents, strict=True)
+            for mention in (row.head, row.tail)
+        ]
+    )
+    labels = []
+    for row, document, head, tail in zip(rows, documents, mentions[::2], mentions[1::2], strict=True):
+        own_split = row.extra.pop("split") if row.extra and row.extra.get("split") in SPLITS else None
+        given = split or own_split
+        labels.append(
+            NewLabel(
+                document.id,
+                0,
+                len(row.text),
+                head.id,
+                tail.id,
+                head.detail,
+                tail.detail,
+                candidate_key(
+                    document.detail, (row.head.start, row.head.end), (row.tail.start, row.tail.end)
+                ),
+                predicates[row.relation].relation_id,
+                IMPORTED,
+                given or split_of_pair(*row.pair),
+                bool(given),
+                row.id,
+                to_json(row.extra),
+            )
+        )
+    writer.labels(labels)

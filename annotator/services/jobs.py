@@ -1,0 +1,164 @@
+"""Starting, running, cancelling and recovering jobs."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from annotator.models import Job, Project
+from annotator.services import processes
+from annotator.services.work import Cancelled, Work
+from mlcore.errors import InputError
+from mlcore.progress import SILENT, Progress
+
+logger = logging.getLogger(__name__)
+
+TASK = "relsift.run_job"
+# Each queue has its own worker, so flags and exports never wait for an import or for training.
+QUEUES = ("data", "models", "short")
+KINDS = {
+    "import": ("data", "importing.import_data"),
+    "kb": ("data", "knowledge.import_kb"),
+    "relations": ("data", "relations_table.import_relations"),
+    "align": ("data", "alignment.align"),
+    "restructure": ("data", "restructuring.restructure"),
+    "train": ("models", "training.train"),
+    "evaluate": ("models", "evaluation.evaluate"),
+    "predict": ("models", "prediction.predict"),
+    "flag": ("short", "flagging.flag"),
+    "export": ("short", "exporting.export"),
+}
+RESEND_AFTER = timedelta(minutes=1)
+FILES_NAMED = 3
+
+
+class JobFailed(InputError):
+    """A failure that comes with a report."""
+
+    def __init__(self, message: str, **report: Any) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+def plan(project: Project, kind: str, title: str, /, *, author: str, **arguments: Any) -> Job:
+    """An unsaved job, for `submit` or `run_here`."""
+    return Job(project=project, kind=kind, title=title, author=author, arguments=arguments)
+
+
+def plan_reading(project: Project, kind: str, paths: Sequence[Path], *, author: str, **arguments: Any) -> Job:
+    absolute = [str(path.absolute()) for path in paths]
+    return plan(project, kind, f"Import {name_files(absolute)}", author=author, paths=absolute, **arguments)
+
+
+def plan_flagging(project: Project, *, author: str) -> Job:
+    return plan(project, "flag", "Flag likely wrong labels", author=author)
+
+
+def name_files(paths: Sequence[str]) -> str:
+    if len(paths) > FILES_NAMED:
+        return f"{Path(paths[0]).name} and {len(paths) - 1:,} more files"
+    return ", ".join(Path(path).name for path in paths)
+
+
+def submit(job: Job) -> Job:
+    """Hand it to a worker."""
+    job.save()
+    transaction.on_commit(lambda: _send(job), robust=True)
+    return job
+
+
+def run_here(job: Job, display: Progress = SILENT) -> Job:
+    """Do it in this process, and raise if it fails."""
+    with transaction.atomic():  # No worker must see it waiting.
+        job.save()
+        _claim(job.pk)
+    _perform(job, display)
+    job.refresh_from_db()
+    if job.state != Job.State.DONE:
+        raise JobFailed(job.error or "The job was cancelled.", **job.result)
+    return job
+
+
+def run_queued(job_id: int) -> None:
+    if _claim(job_id):
+        job = Job.objects.select_related("project").get(pk=job_id)
+        _perform(job, SILENT)
+        job.refresh_from_db()
+        # New labels need flags, and nobody should have to ask for them.
+        if job.state == Job.State.DONE and (
+            job.result.get("added", {}).get("labels") or job.result.get("moved")
+        ):
+            submit(plan_flagging(job.project, author=job.author))
+
+
+def is_queued(job_id: int) -> bool:
+    return Job.objects.filter(pk=job_id, state=Job.State.QUEUED).exists()
+
+
+def cancel(job: Job) -> None:
+    row = Job.objects.filter(pk=job.pk)
+    row.filter(state=Job.State.QUEUED).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    row.filter(state=Job.State.RUNNING).update(cancel_requested=True)
+
+
+def retry(job: Job, *, author: str, **changes: Any) -> Job:
+    if job.state not in (Job.State.FAILED, Job.State.CANCELLED):
+        raise InputError(f"Only a failed or cancelled job can be tried again; this one is {job.state}.")
+    return submit(plan(job.project, job.kind, job.title, author=author, **job.arguments | changes))
+
+
+def file_of(job: Job) -> Path | None:
+    path = job.bad_rows if job.result.get("bad_row_count") else job.output / job.result.get("file", "")
+    return path if path.is_file() else None
+
+
+def reconcile(*, resend_after: timedelta = RESEND_AFTER) -> None:
+    """Make up for killed processes, and for messages that the broker lost."""
+    processes.fail_interrupted_jobs()
+    overdue = Q(heartbeat_at=None) | Q(heartbeat_at__lt=timezone.now() - resend_after)
+    for job in Job.objects.filter(overdue, state=Job.State.QUEUED).order_by("pk"):
+        _send(job)
+
+
+def _send(job: Job) -> None:
+    from celery import current_app  # Commands send nothing, and start faster without it.
+
+    current_app.send_task(TASK, [job.pk], queue=KINDS[job.kind][0])
+    Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat_at=timezone.now())
+
+
+def _claim(job_id: int) -> bool:
+    # A message may arrive twice; only one caller wins this update.
+    now = timezone.now()
+    waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
+    return bool(
+        waiting.update(
+            state=Job.State.RUNNING, process=processes.identify(), started_at=now, heartbeat_at=now
+        )
+    )
+
+
+def _perform(job: Job, display: Progress) -> None:
+    work = Work(job, display)
+    try:
+        with work.heartbeat():
+            work.step("Starting")
+            job.output.mkdir(parents=True, exist_ok=True)
+            import_string(f"annotator.services.{KINDS[job.kind][1]}")(work, **job.arguments)
+    except Cancelled:
+        processes.abandon(job, Job.State.CANCELLED, **work.news())
+    except KeyboardInterrupt:
+        processes.abandon(job, Job.State.CANCELLED, **work.news())
+        raise
+    except (InputError, OSError) as error:
+        report = error.report if isinstance(error, JobFailed) else {}
+        processes.abandon(job, Job.State.FAILED, error=str(error), result=report, **work.news())
+    except Exception as error:
+        logger.exception("Job %s failed", job.pk)
+        processes.abandon(job, Job.State.FAILED, error=f"{type(error).__name__}: {error}", **work.news())

@@ -1,0 +1,166 @@
+"""A snapshot's labels as rows, in one of the three views. Training and export both read them here."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct, structs
+
+from annotator.models import Document, Entity, Label, Mention, Snapshot, Verdict
+from annotator.models.labels import REJECTED, UNREVIEWED, label_id
+from annotator.models.texts import document_id
+from annotator.services import decisions, scores, tables
+from annotator.services.schema import Schema
+from mlcore import data
+from mlcore.data import NA
+from mlcore.progress import SILENT, Progress
+
+Kind = Verdict.Kind
+HUMAN = Label.Origin.HUMAN.value
+LABEL_FIELDS = (
+    "document",
+    "candidate",
+    "pk",
+    "start",
+    "end",
+    "head",
+    "tail",
+    "relation",
+    "origin",
+    "split",
+    "row_id",
+    "extra",
+)
+_decode_tokens = msgspec.json.Decoder(list[data.Span]).decode
+
+
+class Entry(Struct, gc=False):
+    row: data.Row
+    label: int
+    candidate: int
+    relation: int
+    origin: str
+    split: str
+    # The id of its document, if it came from a raw corpus.
+    document: str
+    outcome: str = ""
+    decided_by: str = ""
+
+
+def entries(
+    snapshot: Snapshot, view: str, *, drop_rejected: bool = False, progress: Progress = SILENT
+) -> Iterator[Entry]:
+    return apply_view(snapshot, view, candidates(snapshot, progress), drop_rejected=drop_rejected)
+
+
+def by_split(found: Iterable[Entry]) -> dict[str, list[data.Row]]:
+    rows: dict[str, list[data.Row]] = {split: [] for split in data.SPLITS}
+    for entry in found:
+        rows[entry.split].append(entry.row)
+    return rows
+
+
+def candidates(snapshot: Snapshot, progress: Progress = SILENT) -> Iterator[list[Entry]]:
+    """Every label as it is stored, grouped by candidate and split, in the order of the documents."""
+    project, position = snapshot.project, snapshot.position
+    names = snapshot.relation_names
+    keys = dict(Entity.objects.filter(project=project).values_list("pk", "key"))
+    documents, labels = Document.objects.of(project, position), Label.objects.visible(project, position)
+    total, done = documents.count(), 0
+    for page in tables.document_pages(documents, "text", "tokens", "raw", "name"):
+        progress.step("Reading the labels", done, total)
+        done += len(page)
+        texts = {row[0]: row for row in page}
+        found = tables.values_among(
+            Mention.objects.all(), "document", texts, "pk", "start", "end", "entity", "name", "type"
+        )
+        mentions = {row[0]: row for row in found}
+        groups = defaultdict(list)
+        for stored in tables.values_among(
+            labels.order_by("document", "pk"), "document", texts, *LABEL_FIELDS
+        ):
+            document, candidate, pk, start, end, head, tail, relation, origin, split, row_id, extra = stored
+            _, text, tokens, raw, name = texts[document]
+            row = data.Row(
+                text[start:end],
+                _mention(mentions[head], text, start, keys),
+                _mention(mentions[tail], text, start, keys),
+                names[relation],
+                label_id(pk, row_id),
+                _tokens(tokens, start, end) if tokens else None,
+                msgspec.json.decode(extra) if extra else None,
+            )
+            source = document_id(document, name) if raw else ""
+            groups[document, candidate, split].append(
+                Entry(row, pk, candidate, relation, origin, split, source)
+            )
+        yield from groups.values()
+
+
+def _mention(stored: Any, text: str, offset: int, keys: dict[int, str]) -> data.Mention:
+    _, start, end, entity, name, kind = stored
+    name = name or text[start:end]
+    return data.Mention(start - offset, end - offset, keys.get(entity, name), name, kind)
+
+
+def _tokens(stored: str, start: int, end: int) -> list[data.Span]:
+    spans = _decode_tokens(stored)
+    if start == 0 and spans[-1][1] <= end:
+        return spans
+    return [(first - start, last - start) for first, last in spans if start <= first and last <= end]
+
+
+def apply_view(
+    snapshot: Snapshot, view: str, groups: Iterable[list[Entry]], *, drop_rejected: bool = False
+) -> Iterator[Entry]:
+    """`drop_rejected` leaves out the candidates that would otherwise turn into NA."""
+    if view == "original":
+        yield from (entry for group in groups for entry in group if entry.origin != HUMAN)
+        return
+    project, position = snapshot.project, snapshot.position
+    schema = Schema.of(project, position)
+    decided = decisions.decide(decisions.standing(project, position), schema)
+    suspects = scores.load(snapshot.flags).suspects() if view == "cleaned" else {}
+    for group in groups:
+        group, touched = [*group], False
+        for index, entry in enumerate(group):
+            decision = decided.get((entry.candidate, entry.relation))
+            if decision and decision.outcome not in UNREVIEWED:
+                group[index], touched = (
+                    structs.replace(entry, outcome=decision.outcome, decided_by="person"),
+                    True,
+                )
+            elif entry.label in suspects:
+                outcome = Kind.WRONG if suspects[entry.label] else ""
+                group[index], touched = structs.replace(entry, outcome=outcome, decided_by="model"), True
+        yield from _remaining(group, schema, drop_rejected) if touched else group
+
+
+def _remaining(labels: list[Entry], schema: Schema, drop_rejected: bool) -> list[Entry]:
+    """What is left of one candidate's labels."""
+    standing = [entry for entry in labels if entry.outcome in ("", Kind.RIGHT)]
+    if confirmed_na := [entry for entry in standing if entry.row.relation == NA and entry.outcome]:
+        standing = [entry for entry in standing if entry.relation in schema.inverted] or confirmed_na
+    if standing:
+        return [
+            entry
+            for entry in standing
+            if not (drop_rejected and entry.origin == HUMAN and entry.row.relation == NA)
+        ]
+    # Someone who rejects NA, or finds fault with a mention, does not say that no relation holds.
+    if drop_rejected or any(entry.row.relation == NA or entry.outcome not in REJECTED for entry in labels):
+        return []
+    first = max(labels, key=lambda entry: entry.decided_by == "person")
+    by = "person" if all(entry.decided_by == "person" for entry in labels) else "model"
+    return [_as_na(entry, by) for entry in labels if entry.relation == first.relation]
+
+
+def _as_na(entry: Entry, decided_by: str) -> Entry:
+    row = structs.replace(entry.row, relation=NA)
+    if entry.outcome == Kind.REVERSED:  # The reversed row has taken the id.
+        row.id, row.extra = (
+            label_id(entry.label, ""),
+            {key: value for key, value in (row.extra or {}).items() if key != "id"},
+        )
+    return structs.replace(entry, row=row, decided_by=decided_by)

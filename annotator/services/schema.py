@@ -1,0 +1,90 @@
+"""A project's relations, now or at a position of its log."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any, cast
+
+from django.db import transaction
+
+from annotator.models import Project, Relation
+from annotator.models.labels import reverse
+from annotator.models.log import changes_after
+from mlcore.data import NA
+from mlcore.errors import InputError
+
+MAX_RELATIONS = 10_000
+MAX_NAME = 300
+# The letters are the review screen's own, and 1 takes the suggestion.
+KEYS = "234567890"
+
+
+class Schema:
+    def __init__(self, relations: Iterable[Relation], unseen_changes: set[int]) -> None:
+        published = [relation for relation in relations if relation.added_id not in unseen_changes]
+        self.retired = {r.pk: r for r in published if r.removed_id and r.removed_id not in unseen_changes}
+        self.relations = {r.pk: r for r in published if r.pk not in self.retired}
+        self.by_name = {relation.name: relation for relation in self.relations.values()}
+        self.na = self.by_name[NA]
+        # Whoever confirmed NA on a pair was not thinking of a relation that later turned its way.
+        self.inverted = {self.follow(0, pk)[1] for pk, r in self.retired.items() if r.successor_inverted}
+
+    @classmethod
+    def of(cls, project: Project, position: int | None = None) -> "Schema":
+        # Read first: a draft that is published in between then still counts as unseen.
+        unseen = set(changes_after(project, position).values_list("pk", flat=True))
+        return cls(Relation.objects.filter(project=project), unseen)
+
+    @property
+    def positive(self) -> list[Relation]:
+        return [relation for relation in self.relations.values() if not relation.is_na]
+
+    def named(self, name: str) -> Relation:
+        if name in self.by_name:
+            return self.by_name[name]
+        alike = [relation for known, relation in self.by_name.items() if known.casefold() == name.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        hint = "".join(f" Did you mean “{close}”?" for close in get_close_matches(name, self.by_name, n=1))
+        raise InputError(f"There is no relation “{name}”.{hint}")
+
+    def follow(self, candidate: int, relation: int) -> tuple[int, int]:
+        """What a claim has become through merges and inversions."""
+        while retired := self.retired.get(relation):
+            relation = cast(int, retired.successor_id)
+            candidate = reverse(candidate) if retired.successor_inverted else candidate
+        return candidate, relation
+
+
+def claim_wording(relation: Relation) -> str:
+    if relation.is_na:
+        return "None of the relations leads from {head} to {tail}"
+    plain = relation.name.rsplit("/", 1)[-1].replace("_", " ") or relation.name
+    return relation.wording or f"{{head}} → {plain} → {{tail}}"
+
+
+@transaction.atomic
+def save_relation(project: Project, relation: Relation | None, **fields: Any) -> Relation:
+    """Edit or rename a relation, or add one. Labels and verdicts refer to its id, so they stay."""
+    if relation is None:
+        relation = Relation(project=project, added=project.changes.earliest("pk"))
+    elif relation.is_na and fields.get("name", NA) != NA:
+        raise InputError("NA cannot be renamed.")
+    for name, value in fields.items():
+        setattr(relation, name, value)
+    check(relation, Relation.objects.filter(project=project, removed=None).exclude(pk=relation.pk))
+    relation.save(update_fields=fields if relation.pk else None)
+    return relation
+
+
+def check(relation: Relation, others: Iterable[Relation]) -> None:
+    if not 0 < len(relation.name.strip()) <= MAX_NAME:
+        raise InputError(f"A relation needs a name of 1 to {MAX_NAME} characters.")
+    if relation.wording and not ("{head}" in relation.wording and "{tail}" in relation.wording):
+        raise InputError("A wording needs {head} and {tail}, as in “{head} was born in {tail}.”")
+    if relation.key and relation.key not in tuple(KEYS):
+        raise InputError(f"A relation's key is one of {', '.join(KEYS)}; the review screen uses the others.")
+    for other in others:
+        if other.name == relation.name:
+            raise InputError(f"There is already a relation “{other}”. Merge the two instead.")
+        if relation.key and other.key == relation.key:
+            raise InputError(f"“{other}” already has the key {other.key}.")

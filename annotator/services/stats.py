@@ -1,0 +1,111 @@
+"""How much a project holds, and how far its review has come."""
+
+from collections import Counter
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Exists, OuterRef
+
+from annotator.models import Document, Entity, Label, Mention, Project, Triple
+from annotator.models.labels import REJECTED, UNREVIEWED
+from annotator.services import decisions
+from annotator.services.schema import Schema
+
+
+class Totals(NamedTuple):
+    """What only a large change can alter. Labels that reviewers created are not in it."""
+
+    documents: int
+    raw_documents: int
+    mentions: int
+    entities: int
+    triples: int
+    bags: int
+    by_relation: Counter[int]
+    by_split: Counter[str]
+
+    @property
+    def labels(self) -> int:
+        return self.by_relation.total()
+
+
+def totals(project: Project) -> Totals:
+    return _totals(project, project.data_position)
+
+
+@lru_cache(maxsize=32)
+def _totals(project: Project, position: int) -> Totals:
+    labels = Label.objects.of(project, position).exclude(origin=Label.Origin.HUMAN)
+    by_relation, by_split = Counter[int](), Counter[str]()
+    for relation, split, count in labels.values_list("relation", "split").annotate(Count("pk")):
+        by_relation[relation] += count
+        by_split[split] += count
+    raw = Counter(dict(Document.objects.of(project, position).values_list("raw").annotate(Count("pk"))))
+    mentions, entities, triples = (
+        model.objects.of(project, position).count() for model in (Mention, Entity, Triple)
+    )
+    bags = labels.values("head_entity", "tail_entity").distinct().count()
+    return Totals(raw.total(), raw[True], mentions, entities, triples, bags, by_relation, by_split)
+
+
+class Review(NamedTuple):
+    """Counts by (relation, outcome) of the judged labels, and of those that reviewers created."""
+
+    judged: Counter[tuple[int, str]]
+    created: Counter[tuple[int, str]]
+
+    def count(self, outcomes: tuple[str, ...], relation: int | None = None) -> int:
+        return sum(
+            n for (pk, outcome), n in self.judged.items() if outcome in outcomes and relation in (None, pk)
+        )
+
+    @property
+    def reviewed(self) -> int:
+        return self.judged.total() - self.count(UNREVIEWED)
+
+    @property
+    def confirmed(self) -> int:
+        return self.count(("right",))
+
+    @property
+    def rejected(self) -> int:
+        return self.count(REJECTED)
+
+
+def review(project: Project) -> Review:
+    found = Review(Counter(), Counter())
+    judged = Label.objects.of(project).filter(verdict__isnull=False)
+    for relation, outcome, origin, count in judged.values_list("relation", "outcome", "origin").annotate(
+        Count("pk")
+    ):
+        (found.created if origin == Label.Origin.HUMAN else found.judged)[relation, outcome] += count
+    return found
+
+
+def summary(project: Project) -> dict[str, Any]:
+    held, progress, schema = totals(project), review(project), Schema.of(project)
+    created = Label.objects.of(project).filter(verdict__isnull=False, origin=Label.Origin.HUMAN)
+    by_relation = held.by_relation + Counter(created.values_list("relation", flat=True))
+    supplied = Label.objects.visible(project).exclude(origin=Label.Origin.HUMAN)
+    same_bag = supplied.filter(head_entity=OuterRef("head_entity"), tail_entity=OuterRef("tail_entity"))
+    new_bags = created.exclude(Exists(same_bag)).values("head_entity", "tail_entity").distinct().count()
+    return {
+        "project": project.name,
+        "documents": held.documents,
+        "mentions": held.mentions,
+        "entities": held.entities,
+        "triples": held.triples,
+        "bags": held.bags + new_bags,
+        "labels": by_relation.total(),
+        "verdicts": decisions.standing(project).count(),
+        "reviewed": progress.reviewed,
+        "confirmed": progress.confirmed,
+        "rejected": progress.rejected,
+        "runs": project.runs.count(),
+        "splits": dict(held.by_split + Counter(created.values_list("split", flat=True))),
+        "relations": {relation.name: by_relation[pk] for pk, relation in schema.relations.items()},
+    }
+
+
+def verdicts_since(project: Project, position: int) -> int:
+    return decisions.standing(project).filter(change__position__gt=position).count()

@@ -1,0 +1,111 @@
+"""Recording and undoing verdicts."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+from uuid import UUID, uuid4
+
+from django.db import transaction
+
+from annotator.models import Change, Label, Project, Relation, Verdict
+from annotator.models.labels import label_id
+from annotator.services import changes, decisions, tables
+from annotator.services.schema import Schema
+from mlcore.errors import InputError
+
+Kind = Verdict.Kind
+COLUMNS = ("label_id", "candidate", "relation_id", "kind", "target_id", "suggested", "bulk")
+
+
+class Judgement(NamedTuple):
+    label: int
+    kind: str
+    relation: str = ""
+    suggested: bool = False
+
+
+@transaction.atomic
+def record(
+    project: Project,
+    judgements: Sequence[Judgement],
+    *,
+    author: str,
+    token: UUID | None = None,
+    bulk: bool = False,
+) -> Change:
+    """One entry of the log, undone as one. A token that was sent before adds nothing."""
+    if token and (earlier := project.changes.filter(token=token).first()):
+        return earlier
+    schema, labels = Schema.of(project), _labels(project, judgements)
+    rows = [(*_row(schema, labels, judgement), bulk) for judgement in judgements]
+    change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
+    tables.insert(Verdict, COLUMNS, rows, project_id=project.pk, change_id=change.pk)
+    decisions.settle(project, change, [row[1] for row in rows], schema)
+    return change
+
+
+def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
+    """Why `record` would refuse each; empty where it would not."""
+    schema, labels = Schema.of(project), _labels(project, judgements)
+    for judgement in judgements:
+        try:
+            _row(schema, labels, judgement)
+            yield ""
+        except InputError as error:
+            yield str(error)
+
+
+def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, Any]:
+    """Removed labels count too: the reviewer may have had one on screen."""
+    fields = ("pk", "project", "added__position", "candidate", "relation", "head__type", "tail__type")
+    found = tables.values_among(
+        Label.objects.all(), "pk", {judgement.label for judgement in judgements}, *fields
+    )
+    return {pk: rest for pk, owner, published, *rest in found if owner == project.pk and published}
+
+
+def _row(schema: Schema, labels: dict[int, Any], judgement: Judgement) -> tuple[Any, ...]:
+    if judgement.label not in labels:
+        raise InputError(f"No label has the id “{label_id(judgement.label, '')}”.")
+    candidate, relation, *types = labels[judgement.label]
+    own = schema.relations[schema.follow(candidate, relation)[1]]
+    kind, target = _interpret(schema, own, judgement.kind, judgement.relation, types)
+    # A plain reversal is about the relation as the reviewer saw it, even if that has changed since.
+    target_id = target.pk if target else relation if kind == Kind.REVERSED else None
+    return judgement.label, candidate, relation, str(kind), target_id, judgement.suggested
+
+
+def _interpret(
+    schema: Schema, own: Relation, kind: str, name: str, types: list[str]
+) -> tuple[str, Relation | None]:
+    """The verdict's kind, and the relation that it confirms instead of the label's own."""
+    named = schema.named(name) if name else None
+    if kind == Kind.OTHER and not named:
+        raise InputError("The verdict “other” needs a relation.")
+    if kind == Kind.REVERSED:
+        if (named or own).is_na:
+            raise InputError("NA has no direction. Name the relation that holds from tail to head.")
+        return kind, named
+    if kind == Kind.OTHER:
+        return (Kind.RIGHT, None) if named == own else (kind, named)
+    if named and named != own:
+        if kind != Kind.WRONG:
+            raise InputError(
+                f"The verdict is “{kind}” for {own}, but names {named}. Use “other” to change the relation."
+            )
+        return Kind.OTHER, named
+    if kind == Kind.WRONG and own.is_na:
+        allowed = [relation for relation in schema.positive if relation.allows(*types)]
+        return kind, allowed[0] if len(allowed) == 1 else None
+    return kind, None
+
+
+@transaction.atomic
+def undo(project: Project, token: UUID, *, author: str) -> Change:
+    """Return the decision that is now undone. Undoing twice is undoing once."""
+    change = project.changes.filter(token=token, kind=Change.Kind.VERDICTS).first()
+    if change is None:
+        raise InputError("There is no such decision to undo.")
+    if not Change.objects.filter(undoes=change).exists():
+        entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
+        decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))
+    return change

@@ -1,0 +1,59 @@
+// The cards of the queue, fetched ahead so that the next bag is there when a key asks for it.
+
+const AHEAD = 3;
+
+export async function fetchFragment(url) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(20_000) });
+  if (!response.ok || response.redirected) throw new Error(response.redirected ? "you are signed out" : `error ${response.status}`);
+  return Object.assign(document.createElement("template"), { innerHTML: await response.text() }).content;
+}
+
+export class Deck {
+  upcoming = [];
+  exhausted = false;
+  #claims = new Set();
+  #cursor = "";
+  #loading = null;
+
+  constructor(url, firstCards) {
+    this.url = url;
+    this.#add(firstCards);
+  }
+
+  get ready() {
+    return this.upcoming.length > 0 || this.exhausted;
+  }
+
+  take() {
+    const card = this.upcoming.shift();
+    if (this.upcoming.length < AHEAD) this.load().catch(() => {}); // It is tried again when a card is needed.
+    return card;
+  }
+
+  async load() {
+    if (this.exhausted) return;
+    this.#loading ??= this.#fetch("", { cursor: this.#cursor, count: AHEAD + 1 - this.upcoming.length })
+      .then((cards) => this.#add(cards))
+      .finally(() => (this.#loading = null));
+    await this.#loading;
+  }
+
+  async page(card, number) {
+    return (await this.#fetch(`${card.dataset.claim}/${number}/`, {})).firstElementChild;
+  }
+
+  #fetch(path, parameters) {
+    const query = new URLSearchParams({ ...Object.fromEntries(new URLSearchParams(location.search)), ...parameters });
+    return fetchFragment(`${this.url}cards/${path}?${query}`);
+  }
+
+  #add(fragment) {
+    this.exhausted = !fragment.children.length;
+    for (const card of fragment.children) {
+      this.#cursor = card.dataset.cursor;
+      // New flags start the queue over, with bags that were skipped before.
+      if (!this.#claims.has(card.dataset.claim)) this.upcoming.push(card);
+      this.#claims.add(card.dataset.claim);
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// Decisions on their way to the server. They are sent in order, wait in localStorage until the server
+// has them, and carry a token that makes sending one twice harmless.
+import { csrfHeader } from "./csrf.js";
+
+const TIMEOUT_MS = 20_000;
+const LONGEST_WAIT_MS = 4_000;
+
+// crypto.randomUUID exists only on localhost and HTTPS.
+const uuid = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => (crypto.getRandomValues(new Uint8Array(1))[0] % 16).toString(16));
+
+class Outbox extends EventTarget {
+  #sending = false;
+  #serial = 0;
+
+  constructor(indicator) {
+    super();
+    this.indicator = indicator;
+    // One key for each decision, so that two tabs never overwrite each other's.
+    this.prefix = `relsift:${indicator.dataset.owner}:`;
+    const keys = Object.keys(localStorage).filter((key) => key.startsWith(this.prefix));
+    this.waiting = keys.sort().map((key) => JSON.parse(localStorage[key]));
+    this.#send();
+  }
+
+  decide(verdicts, bulk) {
+    const token = uuid();
+    this.#add({ token, path: "", body: { token, verdicts, bulk } });
+    return token;
+  }
+
+  undo(token) {
+    this.#add({ token, path: `${token}/undo/`, body: {} });
+  }
+
+  #add(item) {
+    item.key = `${this.prefix}${Date.now()}:${String(this.#serial++).padStart(8, "0")}:${item.token}`;
+    localStorage.setItem(item.key, JSON.stringify(item));
+    this.waiting.push(item);
+    this.#send();
+  }
+
+  async #send() {
+    if (this.#sending || !this.waiting.length) return;
+    this.#sending = true;
+    this.#show("Saving…");
+    for (let failures = 0; this.waiting.length; ) {
+      const item = this.waiting[0];
+      const { status, answer } = await this.#post(item);
+      if ([200, 201, 400].includes(status)) {
+        failures = 0;
+        localStorage.removeItem(this.waiting.shift().key);
+        this.dispatchEvent(new CustomEvent(status === 400 ? "refused" : "saved", { detail: { ...answer, token: item.token } }));
+      } else {
+        const cause = [401, 403].includes(status) ? "sign in again in a new tab" : "retrying";
+        this.#show(`${this.waiting.length} not saved: ${cause}…`, true);
+        await new Promise((wake) => setTimeout(wake, Math.min(250 * 2 ** failures++, LONGEST_WAIT_MS)));
+      }
+    }
+    this.#sending = false;
+    this.#show("✓ Saved");
+    this.dispatchEvent(new Event("empty"));
+  }
+
+  async #post({ path, body }) {
+    try {
+      const response = await fetch(this.indicator.dataset.url + path, {
+        method: "POST",
+        headers: { "Content-Type": "application/json", ...csrfHeader() },
+        body: JSON.stringify(body),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      return { status: response.status, answer: await response.json() };
+    } catch {
+      return { status: 0 };
+    }
+  }
+
+  #show(text, trouble = false) {
+    this.indicator.textContent = text;
+    this.indicator.classList.toggle("trouble", trouble);
+  }
+}
+
+const indicator = document.getElementById("save-state");
+export const outbox = indicator && new Outbox(indicator);

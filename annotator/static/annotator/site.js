@@ -1,0 +1,57 @@
+// What forms and menus do on every page.
+import { showError } from "./notice.js";
+import { outbox } from "./outbox.js";
+
+document.addEventListener("change", ({ target }) => {
+  const { form } = target;
+  if (target.dataset.tickAll) {
+    for (const box of form.querySelectorAll(`[name=${target.dataset.tickAll}]`)) box.checked = target.checked;
+  } else if (form?.hasAttribute("data-submit-on-change") && target.type !== "search") {
+    form.requestSubmit();
+  } else if (form?.dataset.reloadOnChange?.split(" ").includes(target.name)) {
+    const values = new URLSearchParams(new FormData(form));
+    values.delete("csrfmiddlewaretoken");
+    location.replace(`?${values}`);
+  }
+});
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.method !== "post") return;
+  if (outbox?.waiting.length) {
+    // A retraining or an export must include the verdict that was given just before.
+    event.preventDefault();
+    outbox.addEventListener("empty", () => form.requestSubmit(event.submitter), { once: true });
+  } else if (form.dataset.confirm && !confirm(form.dataset.confirm)) {
+    return event.preventDefault();
+  }
+  form.ariaBusy = "true";
+});
+
+addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
+
+for (const box of document.querySelectorAll(".drop")) {
+  box.addEventListener("dragover", (event) => {
+    event.preventDefault();
+    box.classList.add("over");
+  });
+  box.addEventListener("dragleave", () => box.classList.remove("over"));
+  box.addEventListener("drop", (event) => {
+    event.preventDefault();
+    box.querySelector("[type=file]").files = event.dataTransfer.files;
+    box.requestSubmit();
+  });
+}
+
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});
+
+// A fragment request that was redirected has landed on the sign-in page.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (new URL(detail.xhr.responseURL).pathname.startsWith("/login/")) detail.shouldSwap = false;
+});
+
+outbox?.addEventListener("refused", ({ detail }) => showError(`That was not saved. ${detail.detail ?? ""}`));
+outbox?.addEventListener("empty", () => document.body.dispatchEvent(new Event("saved")));
+addEventListener("beforeunload", (event) => outbox?.indicator.classList.contains("trouble") && event.preventDefault());

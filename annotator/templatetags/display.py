@@ -1,0 +1,71 @@
+import re
+from collections.abc import Iterable
+from html import escape
+from itertools import pairwise
+from typing import Any
+
+from django import template
+from django.utils.safestring import SafeString, mark_safe
+
+from annotator.services.schema import claim_wording
+from mlcore.data import Span
+
+register = template.Library()
+register.filter(claim_wording)
+ROLES = {"{head}": "head", "{tail}": "tail"}
+
+
+def marked(text: str, spans: Iterable[tuple[Span, str]]) -> SafeString:
+    """Escaped text with a class on each span. Spans may overlap."""
+    opening: dict[int, list[tuple[int, str]]] = {0: [], len(text): []}
+    for (start, end), role in spans:
+        opening.setdefault(start, []).append((end, role))
+        opening.setdefault(end, [])
+    parts = []
+    active: list[tuple[int, str]] = []
+    for start, end in pairwise(sorted(opening)):
+        active = [span for span in (*active, *opening[start]) if span[0] > start]
+        piece, roles = escape(text[start:end]), " ".join({role: None for _, role in active})
+        parts.append(f'<mark class="{roles}">{piece}</mark>' if roles else piece)
+    return mark_safe("".join(parts))
+
+
+@register.simple_tag
+def highlight(text: str, head: Any, tail: Any, offset: int = 0) -> SafeString:
+    """`head` and `tail` are spans or mentions; `offset` is where the text starts in their document."""
+    spans = [
+        span if isinstance(span, tuple) else (span.start - offset, span.end - offset) for span in (head, tail)
+    ]
+    return marked(text, zip(spans, ("head", "tail"), strict=True))
+
+
+@register.simple_tag
+def highlight_all(text: str, spans: Iterable[Span]) -> SafeString:
+    return marked(text, ((span, "mention") for span in spans))
+
+
+@register.simple_tag
+def claim(wording: str, head: Any = "head", tail: Any = "tail") -> SafeString:
+    names = {"{head}": str(head), "{tail}": str(tail)}
+    parts = re.split(r"(\{head\}|\{tail\})", wording)
+    return mark_safe(
+        "".join(
+            f'<mark class="{ROLES[part]}" dir="auto">{escape(names[part])}</mark>'
+            if part in ROLES
+            else escape(part)
+            for part in parts
+        )
+    )
+
+
+@register.filter
+def percent(share: float | None, of: float = 1) -> str:
+    """Only certainty shows as 0% or 100%."""
+    if share is None or not of:
+        return "–"
+    return f"{min(max(share / of, 0.01), 0.99) if 0 < share < of else share / of:.0%}"
+
+
+@register.filter
+def complement(share: float) -> float:
+    return 1 - share

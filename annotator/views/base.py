@@ -1,0 +1,47 @@
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from annotator.models import Job, Project
+from annotator.services import jobs
+from mlcore.errors import InputError
+
+View = Callable[..., HttpResponseBase]
+
+
+def in_project(view: View) -> View:
+    """Pass the project instead of its name, and show a service's refusal on the page that asked."""
+
+    @wraps(view)
+    def load(request: HttpRequest, project: str, **arguments: Any) -> HttpResponseBase:
+        found = get_object_or_404(Project.objects.open_to(request.user), name=project)
+        try:
+            return view(request, found, **arguments)
+        except InputError as error:
+            messages.error(request, str(error))
+            back = request.headers.get("Referer", "") if request.method == "POST" else ""
+            return redirect(back) if is_ours(request, back) else redirect("overview", found.name)
+
+    return load
+
+
+def is_ours(request: HttpRequest, url: str) -> bool:
+    return url.startswith(("/", "http")) and url_has_allowed_host_and_scheme(url, request.get_host())
+
+
+def page(request: HttpRequest, project: Project, template: str, tab: str, /, **context: Any) -> HttpResponse:
+    everything = Project.objects.open_to(request.user)
+    return render(request, template, {"project": project, "projects": everything, "tab": tab, **context})
+
+
+def author(request: HttpRequest) -> str:
+    return request.user.get_username()
+
+
+def start(job: Job) -> HttpResponse:
+    return redirect("job", job.project.name, jobs.submit(job).pk)

@@ -1,0 +1,142 @@
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+from django import forms
+
+from annotator.services import exporting, importing, queue, schema, uploads
+from annotator.services.options import Option, options_of
+from mlcore.data import SPLITS
+from mlcore.errors import InputError
+from mlcore.models import MODELS
+
+VIEWS = {
+    "reviewed": "Reviewed: verdicts applied",
+    "original": "Original: as imported or aligned",
+    "cleaned": "Cleaned: verdicts, then the flags' decisions",
+}
+
+
+def choice(choices: Mapping[str, str], none: str = "", **options: Any) -> forms.ChoiceField:
+    listed = [("", none), *choices.items()] if none else list(choices.items())
+    return forms.ChoiceField(choices=listed, **{"required": not none, **options})
+
+
+def split_choice(none: str) -> forms.ChoiceField:
+    return choice({split: split.capitalize() for split in SPLITS}, none)
+
+
+class Form(forms.Form):
+    template_name = "parts/form.html"
+
+
+class Words(forms.CharField):
+    """A list, typed with a separator."""
+
+    def __init__(self, separator: str, **options: Any) -> None:
+        super().__init__(required=False, **options)
+        self.separator = separator
+
+    def prepare_value(self, value: Any) -> Any:
+        return self.separator.join(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> list[str]:
+        parts = super().clean(value).split(self.separator.strip(" "))
+        return [part.strip() for part in parts if part.strip()]
+
+
+class SettingsForm(Form):
+    """The fields of a typed settings class. Files are uploaded beside it."""
+
+    def __init__(self, settings: type[msgspec.Struct], *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields = {
+            option.name: _field(option) for option in options_of(settings) if not option.marked("path")
+        }
+
+
+def _field(option: Option) -> forms.Field:
+    label = option.name.replace("_", " ").capitalize().replace("Na ", "NA ")
+    common: dict[str, Any] = {"label": label, "initial": option.default, "help_text": option.meta.description}
+    if option.choices:
+        return choice({name: name for name in option.choices}, **common)
+    if option.is_list:
+        return Words("\n", widget=forms.Textarea({"rows": 4, "placeholder": "One to a line"}), **common)
+    if option.type in (int, float):
+        number: Any = forms.IntegerField if option.type is int else forms.FloatField
+        return number(min_value=option.meta.ge, max_value=option.meta.le, **common)
+    return (forms.BooleanField if option.type is bool else forms.CharField)(required=False, **common)
+
+
+class ImportForm(Form):
+    kind = choice(uploads.KINDS, label="It holds")
+    format = choice(importing.format_titles(), "Recognise it")
+    split = split_choice("By entity pair")
+    columns = forms.CharField(required=False, help_text="Only without a header, such as head,relation,tail.")
+    skip_bad_rows = forms.BooleanField(
+        required=False, help_text="Otherwise one bad row stops the whole import."
+    )
+
+
+class RelationForm(Form):
+    name = forms.CharField()
+    wording = forms.CharField(
+        required=False, help_text="The claim in plain words: {head} was born in {tail}."
+    )
+    guideline = forms.CharField(
+        required=False, widget=forms.Textarea({"rows": 3}), help_text="Shown to reviewers."
+    )
+    key = choice(
+        {key: key for key in schema.KEYS}, "None", help_text="Chooses this relation on the review screen."
+    )
+    head_types = Words(", ", help_text="Separated by commas. Empty allows any.")
+    tail_types = Words(", ")
+    symmetric = forms.BooleanField(required=False, help_text="It holds in both directions.")
+
+
+class TrainForm(Form):
+    model = choice({name: entry.title for name, entry in MODELS.items()})
+    labels = choice(VIEWS)
+    vectors = forms.FileField(
+        required=False,
+        label="Word vectors",
+        help_text="word2vec or GloVe. By default they are trained on the corpus.",
+    )
+
+
+class ExportForm(Form):
+    format = choice(exporting.FORMATS, widget=forms.HiddenInput, initial="opennre")
+    labels = choice(VIEWS)
+    split = split_choice("All")
+    by_split = forms.BooleanField(
+        required=False, label="A file for each split", help_text="A zip, with rel2id.json."
+    )
+    drop_rejected = forms.BooleanField(
+        required=False, label="Leave out rejected rows", help_text="Otherwise they become NA."
+    )
+    snapshot = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+
+
+class QueueForm(Form):
+    order = choice(
+        {name: f"Order: {title[0].lower()}{title[1:]}" for name, title in queue.ORDERS.items()},
+        required=False,
+    )
+    status = choice(queue.STATUSES, required=False)
+    split = split_choice("All splits")
+    search = forms.CharField(required=False, max_length=200)
+    relation, head, tail = (
+        forms.IntegerField(required=False, min_value=1, max_value=2**31) for _ in range(3)
+    )
+
+    def filters(self) -> queue.Filters:
+        """What cannot be understood is left out."""
+        self.is_valid()
+        return queue.Filters(**{name: value for name, value in self.cleaned_data.items() if value})
+
+
+def valid(form: forms.Form) -> dict[str, Any]:
+    """For forms that the page itself keeps valid."""
+    if not form.is_valid():
+        raise InputError(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.cleaned_data

@@ -1,0 +1,51 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotator.models import Project
+from annotator.services import jobs
+from annotator.views import charts
+from annotator.views.base import author, in_project, page, start
+
+TABS = {"train": "models", "evaluate": "models", "predict": "models", "flag": "review", "export": "export"}
+
+
+@in_project
+def index(request: HttpRequest, project: Project) -> HttpResponse:
+    return page(request, project, "jobs/index.html", "overview", jobs=project.jobs.all()[:200])
+
+
+@in_project
+def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    job = get_object_or_404(project.jobs, pk=pk)
+    if not job.active and "HX-Request" in request.headers:
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    if job.kind == "train" and job.state == job.State.DONE:
+        return redirect("run", project.name, job.run.pk)
+    context = {"job": job, "curves": charts.training_curves(job.epochs), "file": jobs.file_of(job)}
+    return page(request, project, "jobs/detail.html", TABS.get(job.kind, "data"), **context)
+
+
+@require_POST
+@in_project
+def cancel(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    jobs.cancel(get_object_or_404(project.jobs, pk=pk))
+    return redirect("job", project.name, pk)
+
+
+@require_POST
+@in_project
+def retry(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    job = get_object_or_404(project.jobs, pk=pk)
+    changes = (
+        {"skip_bad_rows": True}
+        if "skip_bad_rows" in request.POST and "skip_bad_rows" in job.arguments
+        else {}
+    )
+    return redirect("job", project.name, jobs.retry(job, author=author(request), **changes).pk)
+
+
+@require_POST
+@in_project
+def flag(request: HttpRequest, project: Project) -> HttpResponse:
+    return start(jobs.plan_flagging(project, author=author(request)))

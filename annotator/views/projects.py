@@ -1,0 +1,47 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from annotator.models import Project
+from annotator.models.jobs import ACTIVE
+from annotator.services import demo, evaluation, next_step, projects, stats
+from annotator.views.base import in_project, page
+from mlcore.errors import InputError
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    if request.method == "POST":
+        try:
+            return redirect(
+                "overview", projects.create(request.POST.get("name", "").strip(), owner=request.user).name
+            )
+        except InputError as error:
+            messages.error(request, str(error))
+    return render(request, "projects.html", {"projects": Project.objects.open_to(request.user)})
+
+
+def standing(project: Project) -> dict[str, object]:
+    """How far the review has come, and what the newest run is worth."""
+    run = project.runs.select_related("snapshot").first()
+    return {
+        "totals": stats.totals(project),
+        "review": stats.review(project),
+        "run": run,
+        "scored": evaluation.beside_previous(run)[:1] if run else [],
+        "verdicts_since": stats.verdicts_since(project, run.snapshot.position) if run else 0,
+        "active_jobs": project.jobs.filter(state__in=ACTIVE).order_by("pk"),
+    }
+
+
+@in_project
+def overview(request: HttpRequest, project: Project) -> HttpResponse:
+    return page(
+        request,
+        project,
+        "overview.html",
+        "overview",
+        step=next_step.of(project),
+        jobs=project.jobs.all()[:6],
+        is_demo=project.name == demo.NAME and project.jobs.filter(author=demo.AUTHOR).exists(),
+        **standing(project),
+    )

@@ -1,0 +1,64 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from annotator.models import Project, Relation
+from annotator.models.labels import REJECTED
+from annotator.services import restructuring, schema, stats
+from annotator.views import forms
+from annotator.views.base import author, in_project, page, start
+from mlcore.errors import InputError
+
+
+@in_project
+def index(request: HttpRequest, project: Project) -> HttpResponse:
+    held, review = stats.totals(project), stats.review(project)
+    rows = [
+        (
+            relation,
+            held.by_relation[relation.pk],
+            review.count(("right",), relation.pk),
+            review.count(REJECTED, relation.pk),
+        )
+        for relation in Relation.objects.of(project)
+    ]
+    return page(request, project, "data/relations.html", "data", section="relations", rows=rows)
+
+
+@in_project
+def edit(request: HttpRequest, project: Project, pk: int | None = None) -> HttpResponse:
+    relation = get_object_or_404(Relation.objects.of(project), pk=pk) if pk else None
+    form = forms.RelationForm(request.POST or None, initial=dict(vars(relation)) if relation else None)
+    if form.is_valid():
+        try:
+            saved = schema.save_relation(
+                project, relation and Relation.objects.get(pk=relation.pk), **form.cleaned_data
+            )
+            messages.success(request, f"“{saved}” is saved.")
+            return redirect("relations", project.name)
+        except InputError as error:
+            form.add_error(None, str(error))
+    others = [other for other in schema.Schema.of(project).positive if other != relation]
+    return page(
+        request,
+        project,
+        "data/relation.html",
+        "data",
+        section="relations",
+        relation=relation,
+        form=form,
+        others=others,
+    )
+
+
+@require_POST
+@in_project
+def restructure(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    relation, given = get_object_or_404(Relation.objects.of(project), pk=pk), request.POST
+    options = {
+        "into": given.get("into", ""),
+        "invert": "invert" in given,
+        "name": given.get("name", "").strip(),
+    }
+    return start(restructuring.plan(project, relation, author=author(request), **options))  # type: ignore[arg-type]

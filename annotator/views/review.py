@@ -1,0 +1,91 @@
+from uuid import UUID
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotator.models import Entity, Project
+from annotator.services import cards, history, verdicts
+from annotator.services.queue import Claim
+from annotator.views.base import author, in_project, is_ours, page
+from annotator.views.forms import QueueForm
+from annotator.views.projects import standing
+
+FIRST_CARDS = 4
+MOST_CARDS = 20
+
+
+@never_cache
+@in_project
+def review(request: HttpRequest, project: Project) -> HttpResponse:
+    form = QueueForm(request.GET)
+    filters = form.filters()
+    deck = cards.Deck(project, filters)
+    bag = [get_object_or_404(Entity, project=project, pk=pk) for pk in (filters.head, filters.tail) if pk]
+    relations = list(deck.schema.relations.values())
+    context = {
+        "form": form,
+        "filters": filters,
+        "bag": bag,
+        "relations": relations,
+        "flags": deck.queue.flags,
+    }
+    return page(
+        request,
+        project,
+        "review/screen.html",
+        "review",
+        cards=deck.deal("", FIRST_CARDS),
+        **context,
+        **standing(project),
+    )
+
+
+@never_cache
+@in_project
+def next_cards(request: HttpRequest, project: Project) -> HttpResponse:
+    count = request.GET.get("count", "")
+    deck = cards.Deck(project, QueueForm(request.GET).filters())
+    dealt = deck.deal(
+        request.GET.get("cursor", ""), min(int(count[:3]), MOST_CARDS) if count.isdecimal() else 1
+    )
+    return render(request, "review/cards.html", {"project": project, "cards": dealt})
+
+
+@never_cache
+@in_project
+def card_page(
+    request: HttpRequest, project: Project, head: int, tail: int, relation: int, number: int
+) -> HttpResponse:
+    card = cards.Deck(project, QueueForm(request.GET).filters()).card(Claim(head, tail, relation), number)
+    return render(request, "review/cards.html", {"project": project, "cards": [card] if card else []})
+
+
+@in_project
+def context(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    if label := cards.context(project, pk):
+        return render(request, "review/context.html", {"project": project, "label": label})
+    raise Http404
+
+
+@in_project
+def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
+    return render(request, "review/sidebar.html", {"project": project, **standing(project)})
+
+
+@in_project
+def decisions(request: HttpRequest, project: Project) -> HttpResponse:
+    entries = Paginator(history.with_sentences(history.decisions(project)), 30).get_page(
+        request.GET.get("page")
+    )
+    return page(request, project, "review/history.html", "history", entries=entries)
+
+
+@require_POST
+@in_project
+def undo(request: HttpRequest, project: Project, token: UUID) -> HttpResponse:
+    verdicts.undo(project, token, author=author(request))
+    back = request.headers.get("Referer", "")
+    return redirect(back) if is_ours(request, back) else redirect("history", project.name)

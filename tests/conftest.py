@@ -1,0 +1,30 @@
+import atexit
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+# Before Django reads its settings: no test may touch the user's own data folder.
+os.environ["RELSIFT_HOME"] = tempfile.mkdtemp(prefix="relsift-tests-")
+os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
+atexit.register(shutil.rmtree, os.environ["RELSIFT_HOME"], ignore_errors=True)
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure():
+    import django
+
+    django.setup()
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public data sets are not in ../shared/data")
+    return folder

@@ -1,0 +1,59 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import include, path
+
+from annotator.views import (
+    accounts,
+    alignment,
+    browsing,
+    exports,
+    imports,
+    jobs,
+    projects,
+    relations,
+    review,
+    runs,
+)
+
+in_project = [
+    path("", projects.overview, name="overview"),
+    path("import/", imports.upload, name="import"),
+    path("import/<int:pk>/", imports.preview, name="preview"),
+    path("align/", alignment.align, name="align"),
+    *(
+        path(f"{name}/", browsing.listing, {"section": name}, name=name)
+        for name in ("documents", "entities", "triples", "bags")
+    ),
+    path("documents/<int:pk>/", browsing.document, name="document"),
+    path("entities/<int:pk>/", browsing.entity, name="entity"),
+    path("relations/", relations.index, name="relations"),
+    path("relations/new/", relations.edit, name="new-relation"),
+    path("relations/<int:pk>/", relations.edit, name="relation"),
+    path("relations/<int:pk>/restructure/", relations.restructure, name="restructure"),
+    path("review/", review.review, name="review"),
+    path("review/cards/", review.next_cards, name="cards"),
+    path("review/cards/<int:head>-<int:tail>-<int:relation>/<int:number>/", review.card_page, name="card"),
+    path("review/context/<int:pk>/", review.context, name="context"),
+    path("review/sidebar/", review.sidebar, name="sidebar"),
+    path("history/", review.decisions, name="history"),
+    path("history/<uuid:token>/undo/", review.undo, name="undo"),
+    path("flag/", jobs.flag, name="flag"),
+    path("models/", runs.index, name="models"),
+    path("models/retrain/", runs.retrain, name="retrain"),
+    path("models/<int:pk>/", runs.detail, name="run"),
+    path("export/", exports.index, name="export"),
+    path("jobs/", jobs.index, name="jobs"),
+    path("jobs/<int:pk>/", jobs.detail, name="job"),
+    path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel"),
+    path("jobs/<int:pk>/retry/", jobs.retry, name="retry"),
+]
+
+urlpatterns = [
+    path("", projects.index, name="projects"),
+    path("p/<str:project>/", include(in_project)),
+    path("setup/<str:token>/", accounts.setup, name="setup"),
+    path("login/", accounts.sign_in, name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("tokens/", accounts.tokens, name="tokens"),
+    path("api/", accounts.api_docs, name="api-docs"),
+    path("api/", include("annotator.api.urls")),
+]
