@@ -21,7 +21,6 @@ from pathlib import Path
 from statistics import mean, median
 
 import numpy as np
-import torch
 
 from mlcore import formats, models
 from mlcore.data import NA, Mention, Row, pair_fraction
@@ -59,7 +58,7 @@ def time_relsift(train: list[Row], dev: list[Row], epochs: int) -> tuple[float, 
     """Seconds to train, and to predict the training rows: medians of three."""
     settings = BagSettings(epochs=epochs, patience=epochs)
     model = models.train("pcnn-att", dev, dev=dev, settings=BagSettings(epochs=1))  # loads the kernels
-    print(f"relsift computes on {model.device} in {model.dtype}, with {torch.get_num_threads()} threads")
+    print(f"relsift computes on {model.device} in {model.dtype}")
     training, predicting = [], []
     for _ in range(3):
         start = time.perf_counter()

@@ -16,8 +16,8 @@ from mlcore.progress import SILENT, Progress
 _FOLDS = 5
 _CHUNK = 20_000
 _STAGE = "Judging labels out of fold"
-_LABEL_PRIOR = 0.25
-_SUPPORT = 5
+_LABEL_PRIOR = 1 / 3
+_SUPPORT = 5  # with this many examples of a relation, its log odds count half
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +88,8 @@ def _record(
     prior: np.ndarray,
     support: np.ndarray,
 ) -> None:
+    # The classifier's odds include a relation's rarity, but a label that names the relation outweighs that.
+    # So no label starts below _LABEL_PRIOR, and with few examples the estimate stays near one half.
     lift = np.maximum(logit(_LABEL_PRIOR) - prior, 0)
     trust = support / (support + _SUPPORT)
     is_own = own[:, None] == np.arange(logits.shape[1])

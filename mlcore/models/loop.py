@@ -13,6 +13,7 @@ from mlcore.errors import InputError
 from mlcore.progress import Progress
 
 _WARM_UP = 0.05
+_EPSILON = 1e-4  # at Adam's usual 1e-8, one sentence moves a rare word's vector by a full step
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ def fit(
     """Minimise `loss` with Adam, at a rate that warms up and then falls to 0. Ends on the best weights."""
     steps = math.ceil(n_examples / batch_size)
     total = epochs * steps
-    optimiser = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), learning_rate, eps=_EPSILON, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min((step + 1) / (_WARM_UP * total), 1 - step / total)
     )

@@ -21,7 +21,7 @@ class BagSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True)
     dropout: Annotated[float, Meta(description="Share of a bag's vector dropped.", ge=0, le=0.9)] = 0.5
     word_dropout: Annotated[
         float, Meta(description="Share of words read as unknown in training.", ge=0, le=0.9)
-    ] = 0.2
+    ] = 0.1
     filters: Annotated[int, Meta(description="Number of convolution filters.", ge=1, le=2048)] = 230
     window: Annotated[int, Meta(description="Tokens that a filter sees.", ge=1, le=9)] = 3
     word_size: Annotated[

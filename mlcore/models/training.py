@@ -26,7 +26,7 @@ _HELD_OUT_SHARE = 0.1
 _HELD_OUT_ROWS = 30_000
 _HELD_OUT_FACTS = 100  # with fewer, the choice of epoch is noise and the rows are better spent on training
 _STEPS_PER_EPOCH = 32
-_SENTENCE_BUDGET = 2_000_000
+_LABEL_SMOOTHING = 0.1  # distant labels are often wrong, so none is fitted to certainty
 
 
 def train_bag_model(
@@ -112,6 +112,11 @@ def _validation(model: BagModel, dev: Sequence[Row], progress: Progress) -> Vali
     )
 
 
+def _epochs_for(sentences: int) -> int:
+    """Ten times the data gets half the passes: 29 for 300 sentences, 10 for 10,000 and 3 for 500,000."""
+    return int(np.clip(round(160 * sentences**-0.3), 3, 40))
+
+
 def _fit(
     model: BagModel,
     sentences: Sentences,
@@ -128,14 +133,14 @@ def _fit(
         targets = torch.from_numpy(labels[chosen]).to(device)
         vectors = network(sentences.batch(members, device), model.dtype)
         logits = network.aggregation(vectors, torch.from_numpy(bag).to(device), targets)
-        return functional.cross_entropy(logits, targets)
+        return functional.cross_entropy(logits, targets, label_smoothing=_LABEL_SMOOTHING)
 
     fit(
         network,
         loss,
         n_examples=len(bags),
         batch_size=min(settings.batch_size, max(8, math.ceil(len(bags) / _STEPS_PER_EPOCH))),
-        epochs=settings.epochs or int(np.clip(_SENTENCE_BUDGET // len(sentences), 3, 15)),
+        epochs=settings.epochs or _epochs_for(len(sentences)),
         learning_rate=settings.learning_rate,
         validation=validation,
         rng=rng,

@@ -12,10 +12,10 @@ from mlcore.models.vocabulary import UNKNOWN, Vocabulary, count_words
 from mlcore.progress import Progress
 from mlcore.ragged import offsets_of, owners, ranges, runs
 
-_MIN_COUNT = 2  # rarer words stand in for the unknown words that prediction will meet
+_MIN_COUNT = 5  # rarer words would only be memorised; they stand in for the unknown words of new text
 _SPREAD = 0.3  # the standard deviation of a vector's entries
-_WINDOW = 3
-_SAMPLE_TOKENS = 4_000_000
+_WINDOW = 6
+_SAMPLE_TOKENS = 2_000_000
 _STAGE = "Training word vectors"
 
 
@@ -66,7 +66,7 @@ def _co_occurrences(
     lengths = sentences.lengths(sample)
     shape = (len(vocabulary), len(vocabulary))
     counts = sparse.csr_array(shape, dtype=np.float32)
-    for first, last in runs(offsets_of(lengths), 500_000):
+    for first, last in runs(offsets_of(lengths), 250_000):
         progress.step(_STAGE)
         tokens = ranges(sentences.offsets[sample[first:last]], lengths[first:last])
         words, sentence = vocabulary.numbers(sentences.words[tokens]), owners(lengths[first:last])
