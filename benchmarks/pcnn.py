@@ -5,6 +5,7 @@
 OpenNRE needs six and nltk. It runs at the settings of its example/train_bag_cnn.py, with our layer sizes.
 Both sides start from rows in memory, tokenise them on the clock, and score the same dev rows after each
 epoch. relsift's time also covers its vocabulary and word vectors; OpenNRE gets those for free.
+Both run under the OpenMP wait policy that importing mlcore.models sets.
 """
 
 import argparse
