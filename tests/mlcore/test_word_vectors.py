@@ -65,7 +65,7 @@ def test_a_model_keeps_the_files_vectors_for_words_it_never_met(tmp_path):
 def test_words_with_the_same_neighbours_start_close_together():
     texts = [f"[we] ate ripe {fruit} for {{lunch}}" for fruit in ("plums", "pears")]
     texts += [f"[they] flew to {city} by {{night}}" for city in ("oslo", "rome")]
-    sentences = pack([marked(text) for text in texts * 3], max_length=128, progress=SILENT)
+    sentences = pack([marked(text) for text in texts * 10], max_length=128, progress=SILENT)
     vocabulary, vectors = starting_vectors(sentences, BagSettings(), np.random.default_rng(0), SILENT)
     similarity = np.corrcoef(vectors[vocabulary.numbers(hash_words(["plums", "pears", "oslo", "rome"]))])
     assert min(similarity[0, 1], similarity[2, 3]) > 0.9
