@@ -4,6 +4,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import django
 import pytest
 from hypothesis import settings
 
@@ -11,15 +12,10 @@ from hypothesis import settings
 os.environ["RELSIFT_HOME"] = tempfile.mkdtemp(prefix="relsift-tests-")
 os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
 atexit.register(shutil.rmtree, os.environ["RELSIFT_HOME"], ignore_errors=True)
+django.setup()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
-
-
-def pytest_configure():
-    import django
-
-    django.setup()
 
 
 @pytest.fixture(scope="session")

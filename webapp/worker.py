@@ -1,12 +1,16 @@
 """A Celery worker for one queue, as `relsift serve` starts it."""
 
 import sys
+import warnings
+
+from celery.exceptions import SecurityWarning
 
 from annotator.jobs.lifeline import exit_with_parent
 from webapp.celery import app
 
 if __name__ == "__main__":
     exit_with_parent()
+    warnings.simplefilter("ignore", SecurityWarning)  # About running as root, which was the user's choice.
     queue = sys.argv[1]
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(

@@ -21,6 +21,8 @@ from mlcore.errors import InputError
 
 DISTANT = Label.Origin.DISTANT.value
 NAMES_REPORTED = 200
+# Documents between two reports of progress; few, since a tagger is slow.
+STEP = 20
 
 
 def current_settings(project: Project, changes: Mapping[str, Any] | None = None) -> AlignSettings:
@@ -58,11 +60,13 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
         writer, found, done = Writer(draft), Counter[Fact](), 0
         changed: Counter[str] = Counter()
         for page in tables.document_pages(documents, "digest", "text"):
-            work.step("Aligning", done, total)
             linked = _linked_mentions(page) if chosen.mentions == "linked" else {}
-            matches = aligner.align(
-                [data.Document(text, mentions=linked.get(pk, ())) for pk, _, text in page]
-            )
+            matches: list[list[Match]] = []
+            for few in tables.batches(page, STEP):
+                work.step("Aligning", done + len(matches), total)
+                matches += aligner.align(
+                    [data.Document(text, mentions=linked.get(pk, ())) for pk, _, text in few]
+                )
             found.update((m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches))
             with draft.batch():
                 changed += _replace_labels(

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-import torch
 from transformers import AutoModelForTokenClassification, AutoTokenizer, logging, pipeline
 
 from mlcore.alignment import sentences
 from mlcore.data import Mention, Span
 from mlcore.errors import InputError
+from mlcore.models.hardware import best_device, compute_dtype
 
 _WINDOW_TOKENS = 512
 _PASSAGE_CHARACTERS = 1200
@@ -17,8 +17,13 @@ class Tagger:
     def __init__(self, name: str) -> None:
         logging.set_verbosity_error()  # Its table of unused weights would alarm users for nothing.
         try:
+            device = best_device()
             model, loading = AutoModelForTokenClassification.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, output_loading_info=True
+                name,
+                trust_remote_code=False,
+                use_safetensors=True,
+                output_loading_info=True,
+                dtype=compute_dtype("auto", device),
             )
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             if loading["missing_keys"]:
@@ -32,7 +37,7 @@ class Tagger:
                 tokenizer=tokenizer,
                 aggregation_strategy="first",
                 stride=tokenizer.model_max_length // 4,
-                device="cuda" if torch.cuda.is_available() else "cpu",
+                device=device,
             )
         except Exception as error:  # The hub, the file readers and the model classes each have their own.
             cause = str(error).strip().partition("\n")[0].rstrip(".")

@@ -11,7 +11,11 @@ class Bar(Progress):
 
     def __enter__(self) -> "Bar":
         self._bar = tqdm(
-            total=100, leave=False, disable=None, bar_format="{desc} {percentage:3.0f}% {bar} {elapsed}"
+            total=100,
+            miniters=0,
+            leave=False,
+            disable=None,
+            bar_format="{desc} {percentage:3.0f}% {bar} {elapsed}",
         )
         return self
 
@@ -19,8 +23,8 @@ class Bar(Progress):
         self._bar.close()
 
     def step(self, stage: str, done: float = 0, total: float = 0) -> None:
-        self._bar.n = min(100 * done / total, 100) if total else 0
-        self._bar.set_description_str(stage)
+        self._bar.set_description_str(stage, refresh=False)
+        self._bar.update((min(100 * done / total, 100) if total else 0) - self._bar.n)
 
     def log(self, message: str) -> None:
         tqdm.write(message, file=sys.stderr)

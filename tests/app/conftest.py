@@ -1,0 +1,132 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from django.contrib.auth.models import User
+from django.test import Client
+
+from annotator.models import Job
+from annotator.services import accounts, demo, jobs
+from webapp.celery import app  # noqa: F401  (jobs are sent through it)
+from webapp.cli import main
+
+
+@pytest.fixture(autouse=True)
+def database(transactional_db):
+    """Jobs commit as they go, and beat from a second thread."""
+
+
+class Commands:
+    """The command line, in this process."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def run(self, *arguments):
+        return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+
+    def __call__(self, *arguments):
+        result = self.run(*arguments, "--json")
+        assert result.exit_code == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def fails(self, *arguments):
+        result = self.run(*arguments)
+        assert result.exit_code != 0, result.stdout
+        return result.stderr
+
+    def file(self, name, *lines):
+        path = self.folder / name
+        path.write_text("".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines))
+        return path
+
+    def load(self, *rows, project="p", options=()):
+        return self("import", project, self.file("rows.jsonl", *rows), *options)
+
+    def review(self, *lines, project="p"):
+        return self("review", project, self.file("verdicts.csv", "id,verdict,relation", *lines))
+
+    def queue(self, *options, project="p"):
+        result = self.run("queue", project, "--limit", 0, *options)
+        assert result.exit_code == 0, result.stderr
+        return [json.loads(line) for line in result.stdout_bytes.splitlines()]
+
+    def export(self, *options, project="p"):
+        path = self.folder / "export.jsonl"
+        self("export", project, "--format", "opennre", "-o", path, *options)
+        return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+    def claims(self, *options, project="p"):
+        return sorted(
+            (r["h"]["name"], r["relation"], r["t"]["name"]) for r in self.export(*options, project=project)
+        )
+
+    def load_demo(self, project="p"):
+        self("relations", project, demo.FILES / "relations.csv")
+        self("kb", project, demo.FILES / "names.csv", demo.FILES / "triples.csv")
+        self("import", project, demo.FILES / "corpus.jsonl")
+        return self("align", project)
+
+    def train(self, *options, project="p"):
+        return self("train", project, "--model", "pcnn-att", "--set", "epochs=2", *options)
+
+
+@pytest.fixture
+def relsift(tmp_path):
+    return Commands(tmp_path)
+
+
+@pytest.fixture
+def row():
+    def make(id, text, head, relation, tail, **extra):
+        def mention(name):
+            return {"name": name, "id": name, "pos": [text.index(name), text.index(name) + len(name)]}
+
+        return {"text": text, "h": mention(head), "t": mention(tail), "relation": relation, **extra} | (
+            {} if id is None else {"id": id}
+        )
+
+    return make
+
+
+@pytest.fixture
+def owner():
+    return User.objects.create(username="ada", is_superuser=True)
+
+
+@pytest.fixture
+def browser(owner):
+    client = Client()
+    client.force_login(owner)
+    return client
+
+
+class Api:
+    def __init__(self, user):
+        self.client = Client(headers={"Authorization": f"Bearer {accounts.create_token(user, 'tests')}"})
+
+    def get(self, path, **query):
+        response = self.client.get(f"/api/projects/p/{path}", query)
+        assert response.status_code == 200, response.content
+        return response.getvalue() if response.streaming else response.json()
+
+    def post(self, path, status=201, **body):
+        response = self.client.post(f"/api/projects/p/{path}", body, content_type="application/json")
+        assert response.status_code == status, response.content
+        return response.json()
+
+    def decide(self, label, verdict, relation="", **rest):
+        return self.post(
+            "decisions/", verdicts=[{"id": label, "verdict": verdict, "relation": relation}], **rest
+        )
+
+    def finish(self, job):
+        """Be the worker."""
+        while waiting := Job.objects.filter(state="queued").last():
+            jobs.run_queued(waiting.pk)
+        return self.get(f"jobs/{job['id']}/")
+
+
+@pytest.fixture
+def api(owner):
+    return Api(owner)

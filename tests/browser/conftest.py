@@ -1,0 +1,27 @@
+import os
+
+import pytest
+
+from tests import live
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    if not live.CHROMIUM:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on the PATH")
+    with live.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(chromium):
+    """A script error, or anything that the content security policy blocks, fails the test."""
+    context = chromium.new_context(viewport={"width": 1440, "height": 800})
+    page, errors = context.new_page(), []
+    page.on("pageerror", lambda error: errors.append(str(error)))
+    page.on(
+        "console", lambda message: "Content Security Policy" in message.text and errors.append(message.text)
+    )
+    yield page
+    context.close()
+    assert errors == []
