@@ -1,5 +1,6 @@
 from django.contrib.auth.views import LogoutView
-from django.urls import include, path
+from django.urls import include, path, register_converter
+from django.urls.converters import IntConverter
 
 from annotator.views import (
     accounts,
@@ -14,37 +15,44 @@ from annotator.views import (
     runs,
 )
 
+
+class Id(IntConverter):
+    regex = "[0-9]{1,18}"  # More would overflow the database's integers.
+
+
+register_converter(Id, "id")
+
 in_project = [
     path("", projects.overview, name="overview"),
     path("import/", imports.upload, name="import"),
-    path("import/<int:pk>/", imports.preview, name="preview"),
+    path("import/<id:pk>/", imports.preview, name="preview"),
     path("align/", alignment.align, name="align"),
     *(
         path(f"{name}/", browsing.listing, {"section": name}, name=name)
         for name in ("documents", "entities", "triples", "bags")
     ),
-    path("documents/<int:pk>/", browsing.document, name="document"),
-    path("entities/<int:pk>/", browsing.entity, name="entity"),
+    path("documents/<id:pk>/", browsing.document, name="document"),
+    path("entities/<id:pk>/", browsing.entity, name="entity"),
     path("relations/", relations.index, name="relations"),
     path("relations/new/", relations.edit, name="new-relation"),
-    path("relations/<int:pk>/", relations.edit, name="relation"),
-    path("relations/<int:pk>/restructure/", relations.restructure, name="restructure"),
+    path("relations/<id:pk>/", relations.edit, name="relation"),
+    path("relations/<id:pk>/restructure/", relations.restructure, name="restructure"),
     path("review/", review.review, name="review"),
     path("review/cards/", review.next_cards, name="cards"),
-    path("review/cards/<int:head>-<int:tail>-<int:relation>/<int:number>/", review.card_page, name="card"),
-    path("review/context/<int:pk>/", review.context, name="context"),
+    path("review/cards/<id:head>-<id:tail>-<id:relation>/<id:number>/", review.card_page, name="card"),
+    path("review/context/<id:pk>/", review.context, name="context"),
     path("review/sidebar/", review.sidebar, name="sidebar"),
     path("history/", review.decisions, name="history"),
     path("history/<uuid:token>/undo/", review.undo, name="undo"),
     path("flag/", jobs.flag, name="flag"),
     path("models/", runs.index, name="models"),
     path("models/retrain/", runs.retrain, name="retrain"),
-    path("models/<int:pk>/", runs.detail, name="run"),
+    path("models/<id:pk>/", runs.detail, name="run"),
     path("export/", exports.index, name="export"),
     path("jobs/", jobs.index, name="jobs"),
-    path("jobs/<int:pk>/", jobs.detail, name="job"),
-    path("jobs/<int:pk>/cancel/", jobs.cancel, name="cancel"),
-    path("jobs/<int:pk>/retry/", jobs.retry, name="retry"),
+    path("jobs/<id:pk>/", jobs.detail, name="job"),
+    path("jobs/<id:pk>/cancel/", jobs.cancel, name="cancel"),
+    path("jobs/<id:pk>/retry/", jobs.retry, name="retry"),
 ]
 
 urlpatterns = [

@@ -77,12 +77,13 @@ class Upload(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        return ", ".join(path.name for path in self.files)
+        return self.path.name
 
     @property
     def folder(self) -> Path:
         return self.project.folder / "uploads" / str(self.pk)
 
     @property
-    def files(self) -> list[Path]:
-        return sorted(self.folder.glob("*"))
+    def path(self) -> Path:
+        """Its one file or folder."""
+        return next(self.folder.iterdir())

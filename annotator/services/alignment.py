@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from annotator.models import Document, Entity, Job, Label, Mention, Predicate, Project, Triple
-from annotator.models.labels import candidate_key
+from annotator.models.labels import UNREVIEWED, candidate_key
 from annotator.services import coverage, jobs, options, tables
 from annotator.services.coverage import Fact
 from annotator.services.drafts import Draft, open_draft
@@ -151,12 +151,12 @@ def _replace_labels(
     claims = {(label.candidate, label.relation_id) for label in wanted}
     in_use = {mention for key in missing for mention in key[:2]}
     stale, kept = [], 0
-    fields = ("pk", "head", "tail", "relation", "candidate", "origin", "verdict")
+    fields = ("pk", "head", "tail", "relation", "candidate", "origin", "outcome")
     existing = tables.values_among(Label.objects.filter(removed=None), "document", documents, *fields)
-    for pk, head, tail, relation, candidate, origin, verdict in existing:
+    for pk, head, tail, relation, candidate, origin, outcome in existing:
         if origin == DISTANT and not missing.pop((head, tail, relation), None):
             # Where only an entity changed, the new label takes over the verdict.
-            if not verdict or (candidate, relation) in claims:
+            if outcome in UNREVIEWED or (candidate, relation) in claims:
                 stale.append(pk)
                 continue
             kept += 1

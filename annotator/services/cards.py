@@ -66,8 +66,8 @@ class Card:
     sentences: list[Sentence]
     size: int
     page: int
-    # The next page with labels that the filters ask for.
-    next_page: int | None
+    # Those with labels that the filters ask for.
+    pages_to_do: list[int]
     also_claimed: list[Relation]
     cursor: str = ""
 
@@ -129,7 +129,7 @@ class Deck:
             self.sentences(ids[shown], wanted[shown]),
             len(ids),
             page,
-            next((later for later in pages if later > page), None),
+            pages,
             [relation for pk, relation in self.schema.relations.items() if pk in others],
         )
 

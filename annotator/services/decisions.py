@@ -37,14 +37,15 @@ def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]
 def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
     """A verdict on a single label outranks a bulk one; among equals, the latest holds."""
     fields = ("pk", "kind", "bulk", "label", "candidate", "relation", "target")
-    latest = {}
-    for pk, kind, bulk, label, candidate, relation, target in verdicts.order_by("-bulk", "pk").values_list(
-        *fields
-    ):
+    latest: dict[Claim, tuple[tuple[bool, int], Decision]] = {}
+    for pk, kind, bulk, label, candidate, relation, target in verdicts.order_by("pk").values_list(*fields):
         correction = None
         if target:
             correction = schema.follow(reverse(candidate) if kind == Kind.REVERSED else candidate, target)
-        latest[candidate, relation] = (not bulk, pk), Decision(kind, pk, label, correction)
+        # Unsure withdraws an earlier verdict on its label, but yields to anything else.
+        rank = (not bulk and kind != Kind.UNSURE, pk)
+        if not bulk or (candidate, relation) not in latest or rank > latest[candidate, relation][0]:
+            latest[candidate, relation] = rank, Decision(kind, pk, label, correction)
 
     decisions: dict[Claim, Decision] = {}
     ranks: dict[Claim, tuple[bool, int]] = {}
@@ -72,6 +73,15 @@ def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]
     return decisions
 
 
+def decision_on(claim: Claim, decisions: dict[Claim, Decision], schema: Schema) -> Decision | None:
+    """Confirming NA also rejects the relations that nobody has judged on that candidate."""
+    own, na = decisions.get(claim), decisions.get((claim[0], schema.na.pk))
+    unjudged = own is None or own.outcome == Kind.UNSURE
+    if unjudged and na and na.outcome == Kind.RIGHT and claim[1] not in schema.inverted:
+        return Decision(Kind.WRONG, na.verdict)
+    return own
+
+
 def settle(
     project: Project, change: Change, candidates: Collection[int] | None = None, schema: Schema | None = None
 ) -> None:
@@ -83,16 +93,16 @@ def settle(
     for batch in tables.batches({candidate & ~1 for candidate in candidates}):
         both_ways = [*batch, *map(reverse, batch)]
         decisions = decide(verdicts.filter(candidate__in=both_ways), schema)
-        _apply(decisions, Label.objects.of(project).filter(candidate__in=both_ways), change)
+        _apply(decisions, Label.objects.of(project).filter(candidate__in=both_ways), change, schema)
 
 
-def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Change) -> None:
+def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Change, schema: Schema) -> None:
     claims: dict[Claim, list[Label]] = defaultdict(list)
     for label in labels:
         claims[label.candidate, label.relation_id].append(label)
 
     for claim, decision in decisions.items():
-        if decision.label and not claims[claim]:
+        if decision.label and decision.outcome != Kind.UNSURE and not claims[claim]:
             # Its label left the project while the reviewer was looking at it.
             judged = Label.objects.get(pk=decision.label)
             Mention.objects.filter(pk__in=[judged.head_id, judged.tail_id]).update(removed=None)
@@ -108,10 +118,13 @@ def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Ch
 
     updates: list[tuple[str, int | None, int | None, int]] = []
     for claim, twins in claims.items():
-        outcome, verdict = decisions[claim][:2] if claim in decisions else ("", None)
+        found = decision_on(claim, decisions, schema)
+        outcome, verdict = found[:2] if found else ("", None)
         supplied = {label.document_id for label in twins if label.origin != Label.Origin.HUMAN}
         for label in twins:
-            if label.origin == Label.Origin.HUMAN and (verdict is None or label.document_id in supplied):
+            if label.origin == Label.Origin.HUMAN and (
+                claim not in decisions or label.document_id in supplied
+            ):
                 updates.append((outcome, verdict, change.pk, label.pk))
             elif (label.outcome, label.verdict_id) != (outcome, verdict):
                 updates.append((outcome, verdict, label.removed_id, label.pk))

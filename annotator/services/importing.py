@@ -104,7 +104,8 @@ def _add_rows(
     writer: Writer, predicates: Predicates, corpus: str, rows: list[Row], split: str | None, screen: Screen
 ) -> None:
     for row in rows:
-        if predicates[row.relation].inverted:
+        # Under a name that is still in use, rows are taken as this project exports them.
+        if predicates[row.relation].inverted and row.relation not in predicates.relations:
             screen.note(f"“{row.relation}” was inverted in this project, so head and tail were swapped.")
             row.head, row.tail = row.tail, row.head
     documents = writer.documents(
@@ -141,4 +142,5 @@ def _add_rows(
                 to_json(row.extra),
             )
         )
-    writer.labels(labels)
+    if writer.labels(labels):
+        screen.note("Rows that were here already keep the split that they had.")

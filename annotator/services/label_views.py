@@ -125,7 +125,7 @@ def apply_view(
     for group in groups:
         group, touched = [*group], False
         for index, entry in enumerate(group):
-            decision = decided.get((entry.candidate, entry.relation))
+            decision = decided and decisions.decision_on((entry.candidate, entry.relation), decided, schema)
             if decision and decision.outcome not in UNREVIEWED:
                 group[index], touched = (
                     structs.replace(entry, outcome=decision.outcome, decided_by="person"),
@@ -134,14 +134,15 @@ def apply_view(
             elif entry.label in suspects:
                 outcome = Kind.WRONG if suspects[entry.label] else ""
                 group[index], touched = structs.replace(entry, outcome=outcome, decided_by="model"), True
-        yield from _remaining(group, schema, drop_rejected) if touched else group
+        yield from _remaining(group, schema, drop_rejected) if touched or len(group) > 1 else group
 
 
 def _remaining(labels: list[Entry], schema: Schema, drop_rejected: bool) -> list[Entry]:
     """What is left of one candidate's labels."""
     standing = [entry for entry in labels if entry.outcome in ("", Kind.RIGHT)]
-    if confirmed_na := [entry for entry in standing if entry.row.relation == NA and entry.outcome]:
-        standing = [entry for entry in standing if entry.relation in schema.inverted] or confirmed_na
+    if any(entry.relation in schema.inverted for entry in standing):
+        # NA was said of the reverse of a fact, which the inversion has made the fact.
+        standing = [entry for entry in standing if entry.row.relation != NA]
     if standing:
         return [
             entry

@@ -5,9 +5,11 @@ from itertools import chain, islice
 from typing import Any
 
 from annotator.models import Entity, Label, Project
+from annotator.models.labels import label_id
 from annotator.services import tables
 from annotator.services.cards import Deck
 from annotator.services.queue import Filters
+from annotator.services.review_file import LabelIds
 from annotator.services.schema import Schema
 
 
@@ -27,10 +29,12 @@ def queue(
         claims = {pk: claim for pk, *claim in found}
         entities = {pk for claim in claims.values() for pk in claim[1:]}
         keys = dict(tables.values_among(Entity.objects.all(), "pk", entities, "pk", "key"))
-        for row in deck.sentences(ids, [True] * len(ids)):
+        rows = deck.sentences(ids, [True] * len(ids))
+        known = LabelIds(project, [row.id for row in rows])
+        for row in rows:
             claimed, head, tail = claims[row.pk]
             yield {
-                "id": row.id,
+                "id": label_id(row.pk, "" if known.is_ambiguous(row.id) else row.id),
                 "relation": deck.schema.relations[claimed].name,
                 "p_wrong": _rounded(row.score.p_wrong),
                 "attention": _rounded(row.score.attention),

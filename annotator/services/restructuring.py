@@ -24,6 +24,9 @@ def plan(
         raise InputError("NA cannot be merged or inverted. To drop a relation, stop using its predicates.")
     if other == relation or not (into or invert):
         raise InputError("Name another relation to merge it into, or invert it.")
+    imported = Label.objects.of(project).filter(relation=relation, origin=Label.Origin.IMPORTED)
+    if not other and name in ("", relation.name) and imported.exists():
+        raise InputError(f"Give it a new name: files use “{relation}” for the direction that it has now.")
     title = f"Merge {relation} into {into}" if into else f"Invert {relation}"
     arguments = {"relation": relation.pk, "into": other and other.pk, "invert": invert, "name": name}
     return jobs.plan(project, "restructure", title, author=author, **arguments)
@@ -89,7 +92,9 @@ def _move_labels(draft: Draft, old: Relation, new: Relation, invert: bool) -> in
 
 def _remove_na(draft: Draft, candidates: set[int]) -> None:
     """The reverse of a fact was NA, and now it is the fact."""
-    unjudged = Label.objects.filter(project=draft.project, removed=None, verdict=None, relation__name=NA)
+    unjudged = Label.objects.filter(
+        project=draft.project, removed=None, verdict=None, relation__name=NA, origin=Label.Origin.DISTANT
+    )
     draft.remove(Label, [pk for (pk,) in tables.values_among(unjudged, "candidate", candidates, "pk")])
 
 

@@ -22,6 +22,9 @@ class LabelIds:
         for row_id, pk in tables.values_among(supplied, "row_id", set(ids) - {""}, "row_id", "pk"):
             self._matches[row_id].append(pk)
 
+    def is_ambiguous(self, label_id: str) -> bool:
+        return len(self._matches[label_id]) > 1
+
     def __getitem__(self, label_id: str) -> int:
         matches, number = self._matches[label_id], label_id.removeprefix(ID_PREFIX)
         if len(matches) > 1:

@@ -11,6 +11,7 @@ from annotator.models.labels import reverse
 from annotator.models.log import changes_after
 from mlcore.data import NA
 from mlcore.errors import InputError
+from mlcore.formats.na import SPELLINGS
 
 MAX_RELATIONS = 10_000
 MAX_NAME = 300
@@ -79,6 +80,8 @@ def save_relation(project: Project, relation: Relation | None, **fields: Any) ->
 def check(relation: Relation, others: Iterable[Relation]) -> None:
     if not 0 < len(relation.name.strip()) <= MAX_NAME:
         raise InputError(f"A relation needs a name of 1 to {MAX_NAME} characters.")
+    if not relation.is_na and relation.name.lower() in SPELLINGS:
+        raise InputError(f"“{relation}” means NA in files. Choose another name.")
     if relation.wording and not ("{head}" in relation.wording and "{tail}" in relation.wording):
         raise InputError("A wording needs {head} and {tail}, as in “{head} was born in {tail}.”")
     if relation.key and relation.key not in tuple(KEYS):

@@ -1,11 +1,11 @@
 """Files from the browser or the API: keeping them, previewing them, and importing them."""
 
+import re
 import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import chain, count, islice
-from pathlib import Path
+from itertools import islice
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -22,13 +22,23 @@ PREVIEW_SHOWS = 8
 KEPT_FOR = timedelta(days=7)
 
 
-def store(project: Project, files: Sequence["UploadedFile[bytes]"], *, keep: bool = False) -> Upload:
+def store(
+    project: Project, files: Sequence["UploadedFile[bytes]"], *, paths: Sequence[str] = (), keep: bool = False
+) -> Upload:
+    """Several files become one folder. `paths` are their places in a folder that the user chose."""
+    names = paths if len(paths) == len(files) else [file.name or "" for file in files]
+    places = [
+        [part[-60:] for part in re.findall(r"[^/\\\0]+", name) if part.strip(".")][-20:] or ["file"]
+        for name in names
+    ]
+    if len(files) > 1 and (len({place[0] for place in places}) > 1 or min(map(len, places)) == 1):
+        places = [[f"{len(files)} files", *place] for place in places]
+    if len(set(map(tuple, places))) < len(places):
+        raise InputError("Two of these files have the same name. Rename one, or send them one by one.")
     upload = project.uploads.create(keep=keep)
-    upload.folder.mkdir(parents=True)
-    for file in files:
-        name = Path(file.name or "upload").name[-60:]
-        names = chain([name], (f"{number}-{name}" for number in count(2)))
-        path = next(upload.folder / free for free in names if not (upload.folder / free).exists())
+    for file, place in zip(files, places, strict=True):
+        path = upload.folder.joinpath(*place)
+        path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("wb") as stream:
             shutil.copyfileobj(file, stream)
     return upload
@@ -44,7 +54,7 @@ def plan(
     columns: str = "",
     skip_bad_rows: bool = False,
 ) -> Job:
-    project, paths = upload.project, upload.files
+    project, paths = upload.project, [upload.path]
     if kind == "kb":
         return knowledge.plan(project, paths, author=author, columns=columns, skip_bad_rows=skip_bad_rows)
     if kind == "relations":
@@ -65,7 +75,7 @@ def plan_training(
     """Training as the web may ask for it: word vectors come as an upload, never as a path."""
     options.refuse_server_paths(models.entry(model).settings, settings)
     if vectors:
-        settings = settings | {"vectors": str(store(project, [vectors], keep=True).files[0])}
+        settings = settings | {"vectors": str(store(project, [vectors], keep=True).path)}
     return training.plan(project, model=model, settings=settings, **rest)
 
 
@@ -85,22 +95,22 @@ class Preview:
 
 def preview(upload: Upload, kind: str, *, format: str = "", columns: str = "") -> Preview:
     """The first rows, through the same readers as the import."""
-    found, paths = Preview(), upload.files
+    found, path = Preview(), upload.path
 
-    def read(path: Path) -> Iterable[Any]:
+    def read() -> Iterable[Any]:
         if kind == "import":
             return formats.read(path, format=format or None)
         return knowledge.read(path, columns) if kind == "kb" else formats.read_relations(path)
 
     try:
         if kind == "import":
-            found.format = importing.format_titles()[format or formats.detect(paths[0])]
-            if importing.is_archive(paths[0], format):
+            found.format = importing.format_titles()[format or formats.detect(path)]
+            if importing.is_archive(path, format):
                 found.notes.append(
                     "A whole project, with its verdicts and history. It goes into an empty project."
                 )
                 return found
-        for item in islice(chain.from_iterable(map(read, paths)), PREVIEW_READS):
+        for item in islice(read(), PREVIEW_READS):
             if isinstance(item, formats.Note):
                 found.notes.append(item.message)
                 continue

@@ -106,8 +106,11 @@ class Writer:
         self.added["mentions"] += len(new)
         return [Stored(ids[key], key[3]) for key in keys]
 
-    def labels(self, labels: Sequence[NewLabel]) -> None:
-        """A label is new if its id is, or if the user puts it in a second split."""
+    def labels(self, labels: Sequence[NewLabel]) -> int:
+        """A label is new if its id is, or if the user puts it in a second split of their own.
+
+        Return how many were there already, in a split that they had by hash.
+        """
         supplied = Label.objects.filter(removed=None).exclude(origin=Label.Origin.HUMAN)
         fields = ("head", "tail", "relation", "row_id", "split", "split_given")
         splits: dict[tuple[int, int, int, str], list[str]] = defaultdict(list)
@@ -115,13 +118,15 @@ class Writer:
             supplied, "document", {label.document_id for label in labels}, *fields
         ):
             splits[row[:4]].append(row[4] if row[5] else "")
-        new = []
+        new, unmoved = [], 0
         for label in labels:
             given = splits[label.head_id, label.tail_id, label.relation_id, label.row_id]
             if not given or (label.split_given and label.split not in given and "" not in given):
                 given.append(label.split if label.split_given else "")
                 new.append(label)
+            unmoved += label.split_given and "" in given
         self.insert_labels(new)
+        return unmoved
 
     def insert_labels(self, labels: Iterable[NewLabel]) -> list[int]:
         ids = self.draft.insert(Label, NewLabel._fields, labels)

@@ -14,7 +14,7 @@ def upload(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         if not (files := request.FILES.getlist("files")):
             raise InputError("Choose a file first.")
-        stored = uploads.store(project, files)
+        stored = uploads.store(project, files, paths=request.POST.getlist("paths"))
         kind = {"kind": request.POST.get("kind", "import")}
         return redirect(reverse("preview", args=[project.name, stored.pk], query=kind))
     return page(

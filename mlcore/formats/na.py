@@ -3,7 +3,7 @@
 from mlcore.data import NA
 from mlcore.formats.report import RowError, Tally
 
-_SPELLINGS = frozenset(
+SPELLINGS = frozenset(
     {"na", "n/a", "n.a.", "none", "other", "unknown", "unrelated"}
     | {"no_relation", "no relation", "no-relation", "norelation", "no_rel"}
 )
@@ -14,7 +14,7 @@ def relation_name(written: str, tally: Tally, line: int) -> str:
     name = written.strip()
     if not name:
         raise RowError("the relation is empty; write NA for no relation")
-    if name != NA and name.lower() in _SPELLINGS:
+    if name != NA and name.lower() in SPELLINGS:
         tally.add(f"the relation '{name}' was read as {NA}", line)
         return NA
     return name

@@ -145,3 +145,11 @@ def test_linked_mentions_of_a_corpus_can_be_used(relsift):
     assert relsift("align", "p")["labels"] == 0
     relsift("align", "p", "--set", "mentions=linked", "--set", "na_rate=0")
     assert relsift.claims() == [("She", "born_in", "there")]
+
+
+def test_an_unsure_label_goes_like_an_unreviewed_one(relsift, aligned):
+    relsift.review(f"{label(relsift, 'born_in', 'Bob')},unsure,")
+
+    relsift("align", "p", "--set", "banned=Rome")
+
+    assert ("Bob", "born_in", "Rome") not in relsift.claims()

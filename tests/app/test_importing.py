@@ -139,6 +139,7 @@ def test_a_failed_kb_import_changes_no_names(relsift):
         (["train", "p", "--set", "epoch=3"], "no setting “epoch”"),
         (["train", "p", "--set", "dropout=7"], "dropout"),
         (["export", "p", "--format", "opennre", "--labels", "cleaned", "-o", "x"], "needs flags"),
+        (["relation", "p", "met", "--rename", "no_relation"], "means NA"),
         (["relation", "p", "mett", "--invert"], "Did you mean “met”"),
     ],
 )

@@ -138,3 +138,40 @@ def test_a_label_of_another_project_cannot_be_judged(relsift, api, row, one):
     [foreign] = relsift.export(project="other")
 
     assert "No label" in api.decide(foreign["id"], "wrong", status=400)["detail"]
+
+
+def test_unsure_withdraws_a_verdict_and_yields_to_a_bulk_one(relsift, api, one):
+    api.decide("a", "other", "lived_in")
+    api.decide("a", "unsure")
+    assert relsift.claims() == [BORN]
+
+    api.decide("a", "wrong", bulk=True)
+    assert relsift.claims() == [NONE]
+
+
+def test_choosing_na_rejects_the_other_labels_in_queue_and_export_alike(relsift, row):
+    relsift.load(row("a", TEXT, *BORN), row("b", TEXT, *LIVED))
+
+    relsift.review("a,other,NA")
+
+    assert (relsift.claims(), relsift.queue()) == ([NONE], [])
+
+
+def test_the_queue_lists_ids_that_review_takes(relsift, row):
+    relsift.load(row("1", TEXT, *BORN), row("1", "Bob met Eve.", "Bob", "met", "Eve"))
+
+    assert relsift.review(*(f"{line['id']},right," for line in relsift.queue()))["verdicts"] == 2
+
+
+def test_inverting_imported_labels_needs_a_name_and_can_be_reversed(relsift, row):
+    relsift.load(row("a", TEXT, *BORN), row("b", TEXT, "Oslo", "NA", "Ann"))
+    before = relsift.export()
+    assert "new name" in relsift.fails("relation", "p", "born_in", "--invert")
+
+    relsift("relation", "p", "born_in", "--invert", "--rename", "birthplace_of")
+    assert relsift.claims() == [("Oslo", "birthplace_of", "Ann")]
+    for name in ("rows.jsonl", "export.jsonl"):
+        assert relsift("import", "p", relsift.folder / name)["added"] == {}
+
+    relsift("relation", "p", "birthplace_of", "--invert", "--rename", "born_in")
+    assert sorted(relsift.export(), key=lambda row: row["id"]) == before

@@ -35,7 +35,7 @@ class Review:
             for n, bag in enumerate(bags)
         ]
         (folder / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        (folder / "relations.csv").write_text("name,key\nknows,\nlikes,2\n")
+        (folder / "relations.csv").write_text("name,key\nknows,\nlikes,2\nmet_once,\n")
         server.command("import", self.name, folder / "rows.jsonl")
         server.command("relations", self.name, folder / "relations.csv")
         self.size = len(rows)
@@ -159,3 +159,46 @@ def test_everything_works_by_mouse(review, page):
     click("All right")
 
     assert screen.saved() == ["", "NA", "knows", "", "met", "met"]
+
+
+def test_a_double_click_decides_one_bag(review, page):
+    screen = review([2, 2])
+
+    page.get_by_role("button", name="All wrong").dblclick()
+
+    assert screen.saved() == ["NA", "NA", "", ""]
+
+
+def test_the_picker_prefers_the_exact_name_even_of_the_label_itself(review, page):
+    screen = review([2])
+
+    page.keyboard.type("rmet\n")
+
+    assert screen.saved() == ["met", ""]
+
+
+def test_a_bag_is_left_only_when_its_earlier_pages_are_done_too(review, page):
+    review([12, 1])
+
+    page.keyboard.type("]aa")
+
+    expect(page.locator(".row.focus")).to_contain_text("row 0.")
+    page.keyboard.type("a" * 9)
+    expect(page.locator("article h1")).to_be_in_viewport()
+    page.keyboard.type("a")
+    expect(page.locator(".row.focus")).to_contain_text("row 12.")
+
+
+def test_a_folder_is_uploaded_with_its_paths(review, page, server, tmp_path):
+    screen, folder = review([1]), tmp_path / "texts"
+    (folder / "more").mkdir(parents=True)
+    for name, content in {"a.txt": "One.", "more/a.txt": "Two.", ".hidden": "\0", "empty.txt": ""}.items():
+        (folder / name).write_text(content)
+
+    page.goto(f"{server.url}/p/{screen.name}/import/")
+    page.get_by_label("Choose a folder").set_input_files(folder)
+    page.get_by_role("button", name="Import").click()
+
+    expect(page.get_by_text("Added: documents 2.")).to_be_visible(timeout=30_000)
+    page.goto(f"{server.url}/p/{screen.name}/documents/")
+    expect(page.get_by_role("link", name="more/a.txt")).to_be_visible()

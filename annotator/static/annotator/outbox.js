@@ -43,11 +43,13 @@ class Outbox extends EventTarget {
     if (this.#sending || !this.waiting.length) return;
     this.#sending = true;
     this.#show("Saving…");
+    let refused = 0;
     for (let failures = 0; this.waiting.length; ) {
       const item = this.waiting[0];
       const { status, answer } = await this.#post(item);
       if ([200, 201, 400].includes(status)) {
         failures = 0;
+        refused += status === 400;
         localStorage.removeItem(this.waiting.shift().key);
         this.dispatchEvent(new CustomEvent(status === 400 ? "refused" : "saved", { detail: { ...answer, token: item.token } }));
       } else {
@@ -57,7 +59,7 @@ class Outbox extends EventTarget {
       }
     }
     this.#sending = false;
-    this.#show("✓ Saved");
+    this.#show(refused ? `${refused} refused` : "✓ Saved", refused > 0);
     this.dispatchEvent(new Event("empty"));
   }
 

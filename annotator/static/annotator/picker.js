@@ -50,8 +50,8 @@ export class Picker {
     const has = (text) => typed.split(" ").every((word) => plain(text).includes(word));
     const rank = ({ dataset: { name }, textContent }) =>
       [plain(name).trim() === typed, ` ${plain(name)}`.includes(` ${typed}`), has(name), has(textContent)].indexOf(true);
-    const fitting = this.options.filter((option) => option.dataset.name !== this.except && rank(option) >= 0);
-    this.list.replaceChildren(...fitting.sort((a, b) => rank(a) - rank(b)));
+    const fitting = this.options.filter((option) => rank(option) >= 0 && (typed || option.dataset.name !== this.except));
+    this.list.replaceChildren(...fitting.sort((a, b) => rank(a) - rank(b) || (a.dataset.name === this.except) - (b.dataset.name === this.except)));
     this.#select(fitting[0]);
   }
 

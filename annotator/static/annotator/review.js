@@ -12,6 +12,7 @@ const KEYS = {
   "]": "nextPage", "[": "previousPage", c: "context", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
+const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context"];
 const REMEMBERED = 500;
 
 const screen = document.getElementById("review");
@@ -63,10 +64,19 @@ function nextBag() {
   });
 }
 
+const visitedPage = (card, number) => visited.find(({ dataset }) => dataset.claim === card.dataset.claim && +dataset.page === number);
+
+/** The next page of this bag with work on it, starting over after the last. */
+function pageToDo(card) {
+  const pages = card.dataset.pagesToDo.split(" ").filter(Boolean).map(Number);
+  const open = pages.filter((number) => !visitedPage(card, number) || rowsOf(visitedPage(card, number)).some(isTodo));
+  return open.find((number) => number > card.dataset.page) ?? open[0];
+}
+
 function turnTo(number) {
   const { card } = stage;
   if (!card || number < 1 || number > card.dataset.pages) return;
-  const known = visited.find(({ dataset }) => dataset.claim === card.dataset.claim && +dataset.page === number);
+  const known = visitedPage(card, number);
   if (known) visit(known);
   else whileLoading(() => deck.page(card, number));
 }
@@ -75,7 +85,7 @@ function advance() {
   const { rows, row, card } = stage;
   const next = rows.slice(rows.indexOf(row)).find(isTodo) ?? rows.find(isTodo);
   if (next) stage.focus(next);
-  else if (card.dataset.nextPage) turnTo(+card.dataset.nextPage);
+  else if (pageToDo(card)) turnTo(pageToDo(card));
   else nextBag();
 }
 
@@ -170,7 +180,8 @@ document.addEventListener("keydown", (event) => {
 
 screen.addEventListener("click", ({ target, detail }) => {
   const button = target.closest("[data-command]");
-  if (waitingKeys) return;
+  // The second click of a double click would land on a sentence that nobody has read.
+  if (waitingKeys || (button && detail > 1 && !HARMLESS.includes(button.dataset.command))) return;
   if (button) {
     if (detail) button.blur(); // After a mouse click, Enter is the screen's again.
     commands[button.dataset.command]();

@@ -31,6 +31,12 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
 
 for (const box of document.querySelectorAll(".drop")) {
+  // The server is told only a file's own name, not its place in a chosen folder.
+  box.addEventListener("formdata", ({ formData }) => {
+    for (const input of box.querySelectorAll("[type=file]")) {
+      for (const file of input.files) formData.append("paths", file.webkitRelativePath || file.name);
+    }
+  });
   box.addEventListener("dragover", (event) => {
     event.preventDefault();
     box.classList.add("over");
@@ -54,4 +60,4 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
 
 outbox?.addEventListener("refused", ({ detail }) => showError(`That was not saved. ${detail.detail ?? ""}`));
 outbox?.addEventListener("empty", () => document.body.dispatchEvent(new Event("saved")));
-addEventListener("beforeunload", (event) => outbox?.indicator.classList.contains("trouble") && event.preventDefault());
+addEventListener("beforeunload", (event) => outbox?.waiting.length && outbox.indicator.classList.contains("trouble") && event.preventDefault());

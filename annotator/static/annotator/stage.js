@@ -77,14 +77,14 @@ export class Stage {
   }
 
   #noteSeen() {
-    const top = document.querySelector("nav").getBoundingClientRect().bottom;
+    const top = (this.card?.querySelector("header") ?? document.body).getBoundingClientRect().bottom;
     const bottom = document.querySelector(".deck footer").getBoundingClientRect().top;
     for (const row of this.rows) {
       const box = row.querySelector(".sentence").getBoundingClientRect();
-      if (box.top >= top && box.bottom <= bottom) this.#seen.add(row);
+      if (box.top >= top - 1 && box.bottom <= bottom) this.#seen.add(row);
     }
     const count = this.flagged.length;
-    const rest = this.rows.some((row) => isTodo(row) && !this.#seen.has(row)) || this.card?.dataset.nextPage ? "" : ", next bag";
+    const rest = this.rows.some((row) => isTodo(row) && !this.#seen.has(row)) || this.card?.dataset.pages > 1 ? "" : ", next bag";
     byId("accept-text").textContent = count ? `Accept the ${count > 1 ? `${count} suggestions` : "suggestion"} shown${rest}` : "Next bag";
   }
 }
