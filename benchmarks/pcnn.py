@@ -55,10 +55,12 @@ def report_quality(folder: Path) -> None:
     print(f"  mean AUC {mean(aucs):.3f}")
 
 
-def time_relsift(train: list[Row], dev: list[Row], epochs: int) -> tuple[float, float]:
+def time_relsift(train: list[Row], dev: list[Row], epochs: int, precision: str) -> tuple[float, float]:
     """Seconds to train, and to predict the training rows: medians of three."""
-    settings = BagSettings(epochs=epochs, patience=epochs)
-    model = models.train("pcnn-att", dev, dev=dev, settings=BagSettings(epochs=1))  # loads the kernels
+    settings = BagSettings(epochs=epochs, patience=epochs, precision=precision)
+    model = models.train(
+        "pcnn-att", dev, dev=dev, settings=BagSettings(epochs=1, precision=precision)
+    )  # loads the kernels
     print(f"relsift computes on {model.device} in {model.dtype}")
     training, predicting = [], []
     for _ in range(3):
@@ -127,7 +129,7 @@ def write(path: Path, rows: Sequence[Row]) -> Path:
     return path
 
 
-def report_speed(path: Path, checkout: Path | None, epochs: int) -> None:
+def report_speed(path: Path, checkout: Path | None, epochs: int, precision: str) -> None:
     # relsift reads a repeated candidate once. One label each gives both sides the same work.
     rows = list({(row.text, row.head, row.tail): row for row in read(path)}.values())
     train = [row for row in rows if pair_fraction(*row.pair, purpose="benchmark") >= 0.05]
@@ -137,7 +139,7 @@ def report_speed(path: Path, checkout: Path | None, epochs: int) -> None:
     drawn = sum(min(size, BagSettings().max_bag) for size in bags.values())
     print(f"\n{len(train):,} sentences ({drawn:,} an epoch for relsift), {len(dev):,} dev, {epochs} epochs")
 
-    training, predicting = time_relsift(train, dev, epochs)
+    training, predicting = time_relsift(train, dev, epochs, precision)
     ours = epochs * drawn / training, len(train) / predicting
     print("\n| Sentences a second | Training | Prediction |\n|---|---|---|")
     print(f"| relsift | {ours[0]:,.0f} | {ours[1]:,.0f} |", flush=True)
@@ -153,9 +155,12 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds bags/ and noise/")
     parser.add_argument("--opennre", type=Path, help="a checkout of github.com/thunlp/OpenNRE")
     parser.add_argument("--epochs", type=int, default=4, help="of the speed comparison")
+    parser.add_argument("--precision", default="auto", help="of the speed comparison, such as float32")
     arguments = parser.parse_args()
     report_quality(arguments.data / "bags/gids")
-    report_speed(arguments.data / "noise/nyt/distant.jsonl", arguments.opennre, arguments.epochs)
+    report_speed(
+        arguments.data / "noise/nyt/distant.jsonl", arguments.opennre, arguments.epochs, arguments.precision
+    )
 
 
 if __name__ == "__main__":
