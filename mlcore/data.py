@@ -51,6 +51,23 @@ class Row(Struct, gc=False):
         return self.head.entity, self.tail.entity
 
 
+class Relation(Struct, frozen=True):
+    """`wording` is its claim in plain words: "{head} was born in {tail}." No types means any."""
+
+    name: str
+    wording: str = ""
+    head_types: tuple[str, ...] = ()
+    tail_types: tuple[str, ...] = ()
+    symmetric: bool = False
+
+    def allows(self, head_type: str, tail_type: str) -> bool:
+        """A mention of unknown type fits anywhere."""
+        return all(
+            not kind or not allowed or kind.casefold() in map(str.casefold, allowed)
+            for kind, allowed in ((head_type, self.head_types), (tail_type, self.tail_types))
+        )
+
+
 def pair_fraction(first: str, second: str, *, purpose: str) -> float:
     """Place an unordered entity pair in [0, 1), the same way for ever; each purpose draws anew."""
     key = "\0".join((purpose, *sorted((first, second))))

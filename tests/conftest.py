@@ -10,6 +10,7 @@ from hypothesis import settings
 
 # Before Django reads its settings: no test may touch the user's own data folder.
 os.environ["RELSIFT_HOME"] = tempfile.mkdtemp(prefix="relsift-tests-")
+os.environ["RELSIFT_ENTAILMENT_MODELS"] = ""  # The tests that want one name it.
 os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
 atexit.register(shutil.rmtree, os.environ["RELSIFT_HOME"], ignore_errors=True)
 django.setup()
@@ -24,3 +25,17 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def entailment_model():
+    """The smallest of the default models, from the hub."""
+    from mlcore.errors import InputError
+    from mlcore.flags.entailment import load_model
+    from mlcore.flags.questions import ENGLISH_MODELS
+
+    try:
+        load_model(ENGLISH_MODELS[0])
+    except InputError as error:
+        pytest.skip(str(error))
+    return ENGLISH_MODELS[0]

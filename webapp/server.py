@@ -19,12 +19,13 @@ from filelock import FileLock, Timeout
 from waitress.server import create_server
 
 from annotator.services import accounts, demo, jobs, uploads
+from annotator.services.upkeep import Upkeep
 from mlcore.errors import InputError
 from webapp.celery import app
 from webapp.wsgi import application
 
 logger = logging.getLogger(__name__)
-SUPERVISE_SECONDS = 2
+SUPERVISE_SECONDS = 0.5
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
@@ -99,7 +100,7 @@ def _workers() -> Iterator[None]:
             broker.default_channel.queue_declare(queue)
     jobs.reconcile(resend_after=timedelta(0))
     workers = {queue: _start_worker(queue) for queue in jobs.QUEUES}
-    stopping = threading.Event()
+    stopping, upkeep = threading.Event(), Upkeep()
 
     def supervise() -> None:
         while not stopping.wait(SUPERVISE_SECONDS):
@@ -113,6 +114,7 @@ def _workers() -> Iterator[None]:
                 )
                 jobs.reconcile()
                 uploads.delete_old()
+                upkeep.tick()
             except Exception:
                 logger.exception("Checking on the jobs failed")
 

@@ -84,6 +84,10 @@ AUTH_PASSWORD_VALIDATORS = [
 SESSION_COOKIE_NAME = "relsift_session"
 CSRF_COOKIE_NAME = "relsift_csrf"
 
+# For projects that name none. Unset, the language of the text decides; empty, no model is ever downloaded.
+_models = os.environ.get("RELSIFT_ENTAILMENT_MODELS")
+ENTAILMENT_MODELS = None if _models is None else tuple(filter(None, _models.split("|")))
+
 MAX_UPLOAD_BYTES = 4 * 2**30
 DATA_UPLOAD_MAX_NUMBER_FILES = 5_000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000
@@ -114,6 +118,7 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Import, align, train, flag, review and export. Slow calls answer 202 with a job to poll.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
+    "ENUM_NAME_OVERRIDES": {"Split": "mlcore.data.SPLITS", "AuditKind": "annotator.models.Audit.Kind"},
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],

@@ -1,16 +1,20 @@
-from typing import Any
-
 import msgspec
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from annotator.models import Change, Evaluation, Job, Predicate, Project, Relation, Run, Verdict
-from annotator.services import exporting, importing, queue, snapshots, training, uploads
+from annotator.models import Evaluation, Job, Predicate, Project, Relation, Run
+from annotator.services import (
+    evaluation,
+    exporting,
+    importing,
+    snapshots,
+    training,
+    uploads,
+)
 from mlcore.alignment import AlignSettings
 from mlcore.data import SPLITS
+from mlcore.flags.settings import FlagSettings
 from mlcore.models import MODELS
-
-MAX_VERDICTS = 10_000
 
 
 def settings_field(*classes: type[msgspec.Struct]) -> s.Field:
@@ -130,69 +134,27 @@ class OnSplit(s.Serializer):
     split = s.ChoiceField(SPLITS, required=False)
 
 
+class Evaluate(s.Serializer):
+    split = s.ChoiceField(evaluation.SPLITS, default="test")
+
+
+class Flag(s.Serializer):
+    settings = settings_field(FlagSettings)
+    minutes = s.FloatField(
+        required=False, min_value=0, max_value=10**6, help_text="A limit on asking the entailment models."
+    )
+
+
 class Export(OnSplit):
     format = s.ChoiceField(list(exporting.FORMATS.items()))
     labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
     drop_rejected = s.BooleanField(default=False)
     by_split = s.BooleanField(default=False, help_text="A zip with a file for each split, and rel2id.json.")
-    snapshot = s.IntegerField(required=False, min_value=1)
-
-
-class QueueQuery(OnSplit):
-    order = s.ChoiceField(list(queue.ORDERS.items()), default="teach")
-    status = s.ChoiceField(list(queue.STATUSES.items()), default="unreviewed")
-    relation = s.CharField(required=False)
-    search = s.CharField(required=False, max_length=200)
-    limit = s.IntegerField(default=20, min_value=1, max_value=10_000)
-    offset = s.IntegerField(default=0, min_value=0, max_value=2**40)
-
-
-class QueuedMention(s.Serializer):
-    id = s.CharField()
-    name = s.CharField()
-    pos = s.ListField(child=s.IntegerField(), help_text="Code points, end exclusive.")
-
-
-class QueuedLabel(s.Serializer):
-    id = s.CharField()
-    relation = s.CharField()
-    p_wrong = s.FloatField(allow_null=True)
-    attention = s.FloatField(allow_null=True)
-    suggestion = s.CharField(allow_null=True)
-    verdict = s.CharField(allow_null=True)
-    split = s.CharField()
-    text = s.CharField()
-    h = QueuedMention()
-    t = QueuedMention()
-
-
-class GivenVerdict(s.Serializer):
-    id = s.CharField(help_text="The label's id, as in the queue.", trim_whitespace=False)
-    verdict = s.ChoiceField(Verdict.Kind.choices)
-    relation = s.CharField(default="", allow_blank=True, help_text="For other, and for reversed on NA.")
-    suggested = s.BooleanField(default=False, help_text="The reviewer accepted the model's suggestion.")
-
-
-class Decide(s.Serializer):
-    verdicts = s.ListField(child=GivenVerdict(), allow_empty=False, max_length=MAX_VERDICTS)
-    token = s.UUIDField(required=False, help_text="Your own. Sending the same one again adds nothing.")
-    bulk = s.BooleanField(default=False, help_text="Bulk verdicts never override one on a single label.")
-
-
-class DecisionSerializer(s.ModelSerializer):
-    undone = s.SerializerMethodField()
-    verdicts = s.IntegerField(source="size")
-
-    class Meta:
-        model = Change
-        fields = ["token", "position", "author", "created_at", "verdicts", "undone"]
-
-    def get_undone(self, change: Any) -> bool:
-        return change.undo_position is not None
-
-
-class Recorded(s.Serializer):
-    token = s.UUIDField()
-    outcomes = s.DictField(
-        child=s.CharField(), help_text="What now holds for the labels of the candidates touched."
+    verified_only = s.BooleanField(default=False, help_text="Only labels that a person decided.")
+    precision = s.FloatField(
+        required=False, help_text="Leave out the least sure cleaned labels until this is expected."
     )
+    bag_cap = s.IntegerField(required=False, help_text="Most rows of a bag and relation.")
+    na_ratio = s.FloatField(required=False, help_text="Most NA rows for each other row.")
+    snapshot = s.IntegerField(required=False, min_value=1)
+    dry_run = s.BooleanField(default=False, help_text="The job's result says what would change.")

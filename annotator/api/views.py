@@ -1,5 +1,4 @@
 from typing import Any
-from uuid import UUID
 
 from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
@@ -13,23 +12,20 @@ from rest_framework.viewsets import GenericViewSet
 
 from annotator.api import serializers as shapes
 from annotator.api.access import InProject
-from annotator.models import Change, Job, Predicate, Project, Relation, Run
+from annotator.models import Job, Predicate, Project, Relation, Run
 from annotator.services import (
     alignment,
     evaluation,
     exporting,
-    history,
+    flag_state,
     jobs,
-    listing,
     predicates,
     prediction,
     projects,
     restructuring,
-    review_file,
     schema,
     stats,
     uploads,
-    verdicts,
 )
 
 
@@ -85,22 +81,18 @@ class Loop(InProject):
     @starts_job(shapes.Train)
     @action(detail=False, methods=["post"])
     def train(self, request: Request, project: str) -> Response:
-        """Train on a snapshot of the labels, score the run, and renew the flags."""
+        """Train on a snapshot of the labels, and score the run."""
         return started(
             jobs.submit(uploads.plan_training(self.project, author=self.author, **self.valid(shapes.Train)))
         )
 
-    @starts_job()
+    @starts_job(shapes.Flag)
     @action(detail=False, methods=["post"])
     def flag(self, request: Request, project: str) -> Response:
-        """Estimate for every label whether it is wrong."""
-        return started(jobs.submit(jobs.plan_flagging(self.project, author=self.author)))
-
-    @extend_schema(parameters=[shapes.QueueQuery], responses=shapes.QueuedLabel(many=True))
-    @action(detail=False)
-    def queue(self, request: Request, project: str) -> Response:
-        """Labels in the order in which to review them."""
-        return Response(list(listing.queue(self.project, **self.valid(shapes.QueueQuery))))
+        """Estimate for every label whether it is wrong. Settings that are left out stay as they were."""
+        options = self.valid(shapes.Flag)
+        flag_state.change_settings(self.project, options.pop("settings"), from_web=True)
+        return started(jobs.submit(flag_state.plan(self.project, author=self.author, **options)))
 
     @starts_job(shapes.Export)
     @action(detail=False, methods=["post"])
@@ -109,36 +101,6 @@ class Loop(InProject):
         return started(
             jobs.submit(exporting.plan(self.project, author=self.author, **self.valid(shapes.Export)))
         )
-
-
-class Decisions(ListModelMixin, InProject):
-    """Verdicts that were given together, and are undone together."""
-
-    serializer_class = shapes.DecisionSerializer
-    queryset = Change.objects.none()
-    lookup_field = "token"
-    lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-
-    def get_queryset(self) -> Any:
-        return history.decisions(self.project)
-
-    @extend_schema(request=shapes.Decide, responses={201: shapes.Recorded})
-    def create(self, request: Request, project: str) -> Response:
-        options = self.valid(shapes.Decide)
-        given = options.pop("verdicts")
-        ids = review_file.LabelIds(self.project, [row["id"] for row in given])
-        judgements = [
-            verdicts.Judgement(ids[row["id"]], row["verdict"], row["relation"], row["suggested"])
-            for row in given
-        ]
-        change = verdicts.record(self.project, judgements, author=self.author, **options)
-        return Response({"token": change.token, "outcomes": history.outcomes(change)}, status=201)
-
-    @extend_schema(request=None, responses=shapes.Recorded)
-    @action(detail=True, methods=["post"])
-    def undo(self, request: Request, project: str, token: str) -> Response:
-        undone = verdicts.undo(self.project, UUID(token), author=self.author)
-        return Response({"token": token, "outcomes": history.outcomes(undone)})
 
 
 class Relations(ListModelMixin, RetrieveModelMixin, InProject):
@@ -195,12 +157,12 @@ class Runs(ListModelMixin, RetrieveModelMixin, InProject):
     def get_queryset(self) -> Any:
         return self.project.runs.prefetch_related("evaluations")
 
-    @starts_job(shapes.OnSplit)
+    @starts_job(shapes.Evaluate)
     @action(detail=True, methods=["post"])
     def evaluate(self, request: Request, project: str, pk: str) -> Response:
         """Score it against the reviewed labels as they are now; by default, on the test split."""
         return started(
-            jobs.submit(evaluation.plan(self.get_object(), author=self.author, **self.valid(shapes.OnSplit)))
+            jobs.submit(evaluation.plan(self.get_object(), author=self.author, **self.valid(shapes.Evaluate)))
         )
 
     @starts_job(shapes.OnSplit)
@@ -217,7 +179,7 @@ class Jobs(ListModelMixin, RetrieveModelMixin, InProject):
     queryset = Job.objects.none()
 
     def get_queryset(self) -> Any:
-        return self.project.jobs.all()
+        return self.project.jobs.listed()
 
     @starts_job()
     @action(detail=True, methods=["post"])

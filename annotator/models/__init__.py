@@ -1,20 +1,25 @@
 from annotator.models.access import ApiToken
+from annotator.models.audits import Audit, AuditItem
+from annotator.models.flags import EvidenceSet, FlagSet
 from annotator.models.jobs import Job, Upload
 from annotator.models.knowledge import Entity, Triple
 from annotator.models.labels import Label, Verdict
 from annotator.models.log import Change, Snapshot
 from annotator.models.projects import Project
-from annotator.models.runs import Evaluation, FlagSet, Run
+from annotator.models.runs import Evaluation, Run
 from annotator.models.schema import Predicate, Relation
 from annotator.models.texts import Corpus, Document, Mention
 
 __all__ = [
     "ApiToken",
+    "Audit",
+    "AuditItem",
     "Change",
     "Corpus",
     "Document",
     "Entity",
     "Evaluation",
+    "EvidenceSet",
     "FlagSet",
     "Job",
     "Label",

@@ -5,6 +5,12 @@ from django.db import models
 from annotator.models.projects import Project
 
 
+class JobQuerySet(models.QuerySet["Job"]):
+    def listed(self) -> "JobQuerySet":
+        """Trying out a wording is a job too, but not one to keep track of."""
+        return self.exclude(kind="wording")
+
+
 class Job(models.Model):
     """The truth about a piece of work. A Celery message carries only its id."""
 
@@ -33,6 +39,8 @@ class Job(models.Model):
     started_at = models.DateTimeField(null=True)
     heartbeat_at = models.DateTimeField(null=True, help_text="While queued: when its message was sent.")
     finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
 
     class Meta:
         ordering = ["-pk"]

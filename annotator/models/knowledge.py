@@ -26,6 +26,7 @@ class Triple(Logged):
     head = link(Entity, index=True)
     predicate = link(Predicate)
     tail = link(Entity, index=True)
+    accepted = models.BooleanField(db_default=False, help_text="A person accepted it as a new fact.")
 
     def __str__(self) -> str:
         return f"({self.head}, {self.predicate}, {self.tail})"

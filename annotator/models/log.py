@@ -28,6 +28,7 @@ class Change(models.Model):
         DATA = "data"
         VERDICTS = "verdicts"
         UNDO = "undo"
+        FACT = "fact"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
     position = models.BigIntegerField(null=True)
@@ -35,6 +36,7 @@ class Change(models.Model):
     author = models.CharField(max_length=150)
     token = models.UUIDField(null=True, help_text="Chosen by the client, so that a retry adds nothing.")
     undoes = models.OneToOneField("self", models.CASCADE, null=True, related_name="undo")
+    audit = models.ForeignKey("Audit", models.CASCADE, null=True, related_name="+")
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -86,6 +88,7 @@ class Logged(models.Model):
 class Snapshot(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
     position = models.BigIntegerField()
+    data_position = models.BigIntegerField()
     schema = models.JSONField(help_text="The name that each relation id had.")
     flags = models.ForeignKey("FlagSet", models.RESTRICT, null=True, related_name="snapshots")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -14,8 +14,9 @@ class Project(models.Model):
     name = models.CharField(max_length=100, unique=True)
     members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="projects")
     position = models.BigIntegerField(default=0, help_text="Of the newest published change.")
-    data_position = models.BigIntegerField(default=0, help_text="Of the newest one that was no verdict.")
+    data_position = models.BigIntegerField(default=0, help_text="Of the newest import, alignment or merge.")
     alignment = models.JSONField(default=dict, help_text="The settings of the last alignment.")
+    flagging = models.JSONField(default=dict, help_text="The settings of the flags.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()

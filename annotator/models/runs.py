@@ -33,30 +33,9 @@ class Evaluation(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="evaluations")
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="+")
-    split = models.CharField(max_length=5)
+    split = models.CharField(max_length=10)
+    verified_set = models.ForeignKey("Audit", models.CASCADE, null=True, related_name="+")
     metrics = models.JSONField()
 
     def __str__(self) -> str:
         return f"{self.run} on {self.split} of {self.snapshot}"
-
-
-class FlagSet(models.Model):
-    """One version of the flags. The scores are arrays in a file: a million rows would block reviewers."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="flag_sets")
-    job = models.OneToOneField(Job, models.RESTRICT, related_name="+")
-    position = models.BigIntegerField(help_text="In the log, of the labels that it learnt from.")
-    run = models.ForeignKey(
-        Run, models.RESTRICT, null=True, related_name="+", help_text="Gave the attention."
-    )
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["-pk"]
-
-    def __str__(self) -> str:
-        return f"flags {self.pk}"
-
-    @property
-    def path(self) -> Path:
-        return self.job.output / "flags.safetensors"

@@ -1,7 +1,9 @@
 from django.db import models
 
 from annotator.models.log import Logged, link, text
+from mlcore import data
 from mlcore.data import NA
+from mlcore.flags.wordings import wording_from_name
 
 
 class Relation(Logged):
@@ -27,11 +29,11 @@ class Relation(Logged):
     def is_na(self) -> bool:
         return self.name == NA
 
-    def allows(self, head_type: str, tail_type: str) -> bool:
-        """A mention of unknown type fits anywhere."""
-        return all(
-            not kind or not allowed or kind.casefold() in map(str.casefold, allowed)
-            for kind, allowed in ((head_type, self.head_types), (tail_type, self.tail_types))
+    @property
+    def value(self) -> data.Relation:
+        wording = self.wording or wording_from_name(self.name)
+        return data.Relation(
+            self.name, wording, tuple(self.head_types), tuple(self.tail_types), self.symmetric
         )
 
 

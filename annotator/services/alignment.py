@@ -36,10 +36,7 @@ def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = 
 
 
 def plan_from_web(project: Project, *, author: str, settings: Mapping[str, Any]) -> Job:
-    current = msgspec.to_builtins(current_settings(project))
-    options.refuse_server_paths(
-        AlignSettings, {key: value for key, value in settings.items() if value != current.get(key)}
-    )
+    options.refuse_server_paths(AlignSettings, settings, allowed=project.alignment)
     return plan(project, author=author, settings=settings)
 
 

@@ -38,7 +38,7 @@ def write(snapshot: Snapshot, stream: BinaryIO, progress: Progress) -> Counter[s
 
 def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]:
     project, position = snapshot.project, snapshot.position
-    yield relsift.Header(relsift.VERSION, project.name, snapshot.pk, project.alignment)
+    yield relsift.Header(relsift.VERSION, project.name, snapshot.pk, project.alignment, project.flagging)
 
     schema = Schema.of(project, position)
     for pk, relation in sorted((schema.relations | schema.retired).items()):
@@ -59,11 +59,19 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
     for pk, key, name, aliases, kind, in_kb in chain.from_iterable(entities):
         keys[pk] = key
         yield relsift.Entity(key, name, aliases.splitlines(), kind, in_kb)
-    for page in tables.pages(Triple.objects.of(project, position), "head", "predicate", "tail"):
-        yield from (relsift.Triple(keys[head], predicates[pk].name, keys[tail]) for _, head, pk, tail in page)
+    for page in tables.pages(Triple.objects.of(project, position), "head", "predicate", "tail", "accepted"):
+        yield from (
+            relsift.Triple(keys[head], predicates[pk].name, keys[tail], new)
+            for _, head, pk, tail, new in page
+        )
 
     verdicts = Verdict.objects.filter(project=project, change__position__lte=position)
-    yield from _documents(snapshot, keys, set(verdicts.values_list("label", flat=True)), progress)
+    audits = project.audits.filter(position__lte=position).order_by("pk")
+    named = {*verdicts.values_list("label", flat=True), *audits.values_list("items__label", flat=True)}
+    yield from _documents(snapshot, keys, named, progress)
+    for audit in audits:
+        items = list(audit.items.values_list("label", "relation", "stratum"))
+        yield relsift.Audit(audit.pk, audit.kind, audit.created_at, audit.population, items)  # type: ignore[arg-type]
     yield from _history(snapshot)
     yield relsift.End()
 
@@ -134,17 +142,19 @@ def _from_json(stored: str) -> Any:
 
 
 def _history(snapshot: Snapshot) -> Iterator[relsift.Record]:
-    entries = snapshot.project.changes.filter(position__lte=snapshot.position).exclude(kind=Change.Kind.DATA)
-    for page in tables.pages(entries, "token", "undoes__token", "author", "created_at"):
+    entries = snapshot.project.changes.filter(
+        position__lte=snapshot.position, kind__in=[Change.Kind.VERDICTS, Change.Kind.UNDO]
+    )
+    for page in tables.pages(entries, "token", "undoes__token", "author", "created_at", "audit"):
         verdicts = defaultdict(list)
         fields = ("change", "label", "kind", "target", "bulk", "suggested")
         for change, *verdict in tables.values_among(
             Verdict.objects.order_by("pk"), "change", [row[0] for row in page], *fields
         ):
             verdicts[change].append(relsift.Verdict(*verdict))
-        for pk, token, undone, author, at in page:
+        for pk, token, undone, author, at, audit in page:
             yield (
                 relsift.Undo(undone, author, at)
                 if undone
-                else relsift.Decision(token, author, at, verdicts[pk])
+                else relsift.Decision(token, author, at, verdicts[pk], audit)
             )

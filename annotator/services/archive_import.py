@@ -10,7 +10,18 @@ from uuid import UUID
 from django.db import transaction
 from msgspec import structs
 
-from annotator.models import Change, Document, Entity, Label, Mention, Predicate, Relation, Triple, Verdict
+from annotator.models import (
+    AuditItem,
+    Change,
+    Document,
+    Entity,
+    Label,
+    Mention,
+    Predicate,
+    Relation,
+    Triple,
+    Verdict,
+)
 from annotator.models.labels import candidate_key
 from annotator.services import changes, options, tables, verdicts
 from annotator.services.drafts import Draft, open_draft
@@ -19,6 +30,7 @@ from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
 from mlcore.alignment import AlignSettings
 from mlcore.data import NA
 from mlcore.errors import InputError
+from mlcore.flags.settings import FlagSettings
 from mlcore.formats import relsift
 
 
@@ -62,6 +74,7 @@ class Restorer:
         self.line = 0
         self.relations: dict[int, Relation] = {}
         self.predicates: dict[str, int] = {}
+        self.audits: dict[int, int] = {}
         self.successors: dict[int, int] = {}
         self.entities: dict[str, int] = {}
         self.labels: dict[int, int] = {}
@@ -76,11 +89,11 @@ class Restorer:
             self.entities.update(zip(records, ids, strict=True))
         elif kind is relsift.Triple:
             triples = [
-                (self.entities[t.head], self.predicates[t.predicate], self.entities[t.tail])
+                (self.entities[t.head], self.predicates[t.predicate], self.entities[t.tail], t.accepted)
                 for t in self._each(numbered)
             ]
             self.writer.added["triples"] += len(
-                self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id"), triples)
+                self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "accepted"), triples)
             )
         elif kind is relsift.Predicate:
             for record in self._each(numbered):
@@ -157,11 +170,13 @@ class Restorer:
         decided: dict[UUID, Change] = {}
         for record in self._each(self.later):
             if isinstance(record, relsift.Header):
-                options.refuse_server_paths(AlignSettings, record.alignment)
-                project.alignment = record.alignment
-                project.save(update_fields=["alignment"])
+                project.alignment = options.without_server_paths(AlignSettings, record.alignment)
+                project.flagging = options.without_server_paths(FlagSettings, record.flagging)
+                project.save(update_fields=["alignment", "flagging"])
             elif isinstance(record, relsift.Relation):
                 self._finish_relation(record)
+            elif isinstance(record, relsift.Audit):
+                self._add_audit(record)
             elif isinstance(record, relsift.Undo):
                 changes.append(
                     project,
@@ -172,6 +187,15 @@ class Restorer:
                 )
             elif isinstance(record, relsift.Decision):
                 decided[record.token] = self._replay(record)
+
+    def _add_audit(self, record: relsift.Audit) -> None:
+        project = self.draft.project
+        audit = project.audits.create(
+            kind=record.kind, position=project.position, population=record.population, created_at=record.at
+        )
+        items = [(self.labels[label], relation, stratum) for label, relation, stratum in record.items]
+        tables.insert(AuditItem, ("label_id", "relation", "stratum"), items, audit_id=audit.pk)
+        self.audits[record.ref] = audit.pk
 
     def _finish_relation(self, record: relsift.Relation) -> None:
         fields = structs.asdict(record)
@@ -192,7 +216,12 @@ class Restorer:
     def _replay(self, record: relsift.Decision) -> Change:
         project = self.draft.project
         change = changes.append(
-            project, Change.Kind.VERDICTS, author=record.author, created_at=record.at, token=record.token
+            project,
+            Change.Kind.VERDICTS,
+            author=record.author,
+            created_at=record.at,
+            token=record.token,
+            audit_id=record.audit and self.audits[record.audit],
         )
         judged = [self.labels[verdict.label] for verdict in record.verdicts]
         claims = {

@@ -1,65 +1,29 @@
 """What the review screen shows: a claim about a bag, and a page of its sentences."""
 
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import islice
 from math import ceil
-from typing import Any
 
 import numpy as np
 from django.db.models import F
 from django.db.models.functions import Greatest, Least, Substr
 
 from annotator.models import Entity, Label, Project, Relation
-from annotator.models.labels import UNREVIEWED, label_id, sentence
-from annotator.services import tables
+from annotator.models.labels import sentence
+from annotator.services import decisions, scores, sentences
 from annotator.services.queue import Claim, Filters, Queue
 from annotator.services.schema import Schema, claim_wording
-from annotator.services.scores import LIKELY_WRONG, Score
-from mlcore.data import Span
+from annotator.services.sentences import Sentence
 
 PAGE = 10
 CONTEXT = 600
-FIELDS = (
-    "pk",
-    "row_id",
-    "sentence",
-    "start",
-    "head__start",
-    "head__end",
-    "tail__start",
-    "tail__end",
-    "origin",
-    "split",
-)
-
-
-@dataclass
-class Sentence:
-    pk: int
-    id: str
-    text: str
-    head: Span
-    tail: Span
-    origin: str
-    split: str
-    score: Score
-    suggestion: Relation | None
-    outcome: str
-    author: str
-    target: Relation | None
-    wanted: bool
-
-    @property
-    def reviewed(self) -> bool:
-        return self.outcome not in UNREVIEWED
-
-    @property
-    def likely_wrong(self) -> bool:
-        return (self.score.p_wrong or 0) > LIKELY_WRONG
 
 
 @dataclass
 class Card:
+    # What the page knows it by, so as not to be dealt it twice.
+    key: str
     head: Entity
     tail: Entity
     relation: Relation
@@ -90,91 +54,90 @@ class Card:
 
 class Deck:
     def __init__(self, project: Project, filters: Filters) -> None:
-        self.project = project
+        self.project, self.filters = project, filters
         self.queue = Queue(project, filters)
         self.schema = Schema.of(project)
+        self.blind = bool(filters.audit)
 
-    def deal(self, cursor: str, count: int) -> list[Card]:
-        """The next cards after a cursor. New flags or data make a new order, which starts from its top."""
+    def sentences(self, ids: list[int]) -> list[Sentence]:
+        """An audit shows no opinion: neither the model's nor an earlier reviewer's."""
+        found = sentences.load(ids, self.schema, scores.EMPTY if self.blind else self.queue.scores)
+        return [replace(row, outcome="", author="", target=None) for row in found] if self.blind else found
+
+    def unanswered(self, after: int = 0) -> list[tuple[int, int]]:
+        """The audit's open items, each with its label."""
+        audit = self.project.audits.filter(pk=self.filters.audit or 0).first()
+        answered = decisions.answers(audit) if audit else {}
+        items = audit.items.filter(pk__gt=after).values_list("pk", "label") if audit else []
+        return [(item, label) for item, label in items if label not in answered]
+
+    def deal(self, cursor: str, count: int, skip: Collection[str] = ()) -> list[Card]:
+        """The next cards after a cursor, but for those with a key in `skip`.
+
+        New flags or data make a new order, which starts from its top.
+        """
         version, _, place = cursor.partition(":")
-        start = int(place) if version == self.queue.version and place.isdecimal() else 0
-        cards = []
-        for claim, after in islice(self.queue.claims(start), count):
-            if card := self.card(claim):
-                card.cursor = f"{self.queue.version}:{after}"
-                cards.append(card)
-        return cards
+        start = int(place[:18]) if version in (self.queue.version, "audit") and place.isdecimal() else 0
+        return list(islice(self._audit_cards(start) if self.blind else self._cards(start, skip), count))
 
-    def card(self, claim: Claim, page: int | None = None) -> Card | None:
-        """Without a page, the first that has a label which the filters ask for."""
+    def _cards(self, start: int, skip: Collection[str]) -> Iterator[Card]:
+        for claim, label, after in self.queue.claims(start):
+            if (
+                key_of(claim) not in skip
+                and (card := self.card(claim, around=label))
+                and card.key not in skip
+            ):
+                card.cursor = f"{self.queue.version}:{after}"
+                yield card
+
+    def _audit_cards(self, after: int) -> Iterator[Card]:
+        """One sentence each, since the rest of its bag would be a hint."""
+        for item, label in self.unanswered(after):
+            [found] = self.sentences([label])
+            entities = Entity.objects.filter(project=self.project)
+            head, tail = (entities.get(key=key) for key in found.row.pair)
+            yield Card(f"label-{label}", head, tail, found.relation, [found], 1, 1, [], [], f"audit:{item}")
+
+    def card(self, claim: Claim, page: int | None = None, *, around: int = 0) -> Card | None:
+        """A page of it: the one given, or the first with a label that the filters ask for.
+
+        Where the flags chose the label `around`, only its page is dealt, not the whole of a large bag.
+        """
         bag = Label.objects.visible(self.project).filter(head_entity=claim.head, tail_entity=claim.tail)
         in_bag = list(bag.order_by("pk").values_list("pk", "relation", "outcome"))
         labels = [row for row in in_bag if row[1] == claim.relation]
         if not labels or claim.relation not in self.schema.relations:
             return None
         attention = self.queue.scores.column("attention", np.array([row[0] for row in labels]))
-        ids, _, outcomes = map(
-            list, zip(*(labels[at] for at in np.argsort(-attention, kind="stable")), strict=True)
-        )
-        wanted = self.queue.wanted(ids, outcomes)
-        pages = sorted({at // PAGE + 1 for at, asked in enumerate(wanted) if asked})
+        labels = [labels[at] for at in np.argsort(-attention, kind="stable")]
+        ids = [row[0] for row in labels]
+        wanted = self.queue.wanted(ids, [row[2] for row in labels])
+        key, pages = key_of(claim), sorted({at // PAGE + 1 for at, asked in enumerate(wanted) if asked})
+        if len(ids) > PAGE and around in ids and self.filters.is_sampling:
+            page = ids.index(around) // PAGE + 1
+            key, pages = f"{key}/{page}", []
         page = min(page or next(iter(pages), 1), ceil(len(ids) / PAGE))
         shown = slice((page - 1) * PAGE, page * PAGE)
         entities = Entity.objects.in_bulk([claim.head, claim.tail])
         others = {row[1] for row in in_bag} - {claim.relation, self.schema.na.pk}
         return Card(
+            key,
             entities[claim.head],
             entities[claim.tail],
             self.schema.relations[claim.relation],
-            self.sentences(ids[shown], wanted[shown]),
+            [
+                replace(row, wanted=asked)
+                for row, asked in zip(self.sentences(ids[shown]), wanted[shown], strict=True)
+            ],
             len(ids),
             page,
             pages,
             [relation for pk, relation in self.schema.relations.items() if pk in others],
         )
 
-    def sentences(self, ids: list[int], wanted: list[bool]) -> list[Sentence]:
-        fields = (*FIELDS, "outcome", "verdict__change__author", "verdict__target")
-        rows = {
-            row[0]: row
-            for row in tables.values_among(Label.objects.annotate(sentence=sentence()), "pk", ids, *fields)
-        }
-        return [
-            self._sentence(rows[pk], score, asked)
-            for pk, score, asked in zip(ids, self.queue.scores.of(ids), wanted, strict=True)
-        ]
 
-    def _sentence(self, row: Any, score: Score, wanted: bool) -> Sentence:
-        (
-            pk,
-            row_id,
-            text,
-            start,
-            head_start,
-            head_end,
-            tail_start,
-            tail_end,
-            origin,
-            split,
-            outcome,
-            author,
-            target,
-        ) = row
-        return Sentence(
-            pk,
-            label_id(pk, row_id),
-            text,
-            (head_start - start, head_end - start),
-            (tail_start - start, tail_end - start),
-            origin,
-            split,
-            score,
-            self.schema.relations.get(score.suggestion or 0),
-            outcome,
-            author or "",
-            self.schema.relations.get(self.schema.follow(0, target)[1]) if target else None,
-            wanted,
-        )
+def key_of(claim: Claim) -> str:
+    return "-".join(map(str, claim))
 
 
 def context(project: Project, pk: int) -> Label | None:

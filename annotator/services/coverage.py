@@ -2,9 +2,9 @@
 
 import csv
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from mlcore.data import NA
 from mlcore.formats import Entity
@@ -28,9 +28,7 @@ def report(
         if (head, relation, tail) not in found
     ]
     with (folder / UNMATCHED_FILE).open("w", encoding="utf-8-sig", newline="") as stream:
-        table = csv.writer(stream)
-        table.writerow(("head_id", "head", "relation", "tail_id", "tail"))
-        table.writerows(map(_as_text, row) for row in unmatched)
+        write_triples(unmatched, stream)
     return {
         "file": UNMATCHED_FILE,
         "na_labels": labels[NA],
@@ -44,6 +42,12 @@ def report(
             (name or head, relation, other or tail) for head, name, relation, tail, other in unmatched[:SHOWN]
         ],
     }
+
+
+def write_triples(rows: Iterable[Sequence[str]], stream: TextIO) -> None:
+    table = csv.writer(stream)
+    table.writerow(("head_id", "head", "relation", "tail_id", "tail"))
+    table.writerows(map(_as_text, row) for row in rows)
 
 
 def _as_text(cell: str) -> str:

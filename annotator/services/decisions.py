@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from annotator.models import Change, Label, Mention, Project, Verdict
+from annotator.models import Audit, Change, Label, Mention, Project, Verdict
 from annotator.models.labels import reverse
 from annotator.services import tables
 from annotator.services.schema import Schema
@@ -32,6 +32,13 @@ def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]
         return verdicts.filter(change__undo=None)
     kept = Q(change__undo=None) | Q(change__undo__position__gt=position)
     return verdicts.filter(kept, change__position__lte=position)
+
+
+def answers(audit: Audit) -> dict[int, str]:
+    """The latest verdict that each of its labels got in an audit."""
+    return dict(
+        standing(audit.project).filter(change__audit=audit).order_by("pk").values_list("label", "kind")
+    )
 
 
 def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:

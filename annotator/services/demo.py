@@ -3,7 +3,16 @@
 from pathlib import Path
 
 from annotator.models import Project
-from annotator.services import alignment, importing, jobs, knowledge, projects, relations_table, training
+from annotator.services import (
+    alignment,
+    importing,
+    jobs,
+    knowledge,
+    projects,
+    relations_table,
+    training,
+    upkeep,
+)
 
 NAME = "demo"
 FILES = Path(__file__).resolve().parent.parent / "demo"
@@ -13,7 +22,10 @@ AUTHOR = "the demo"
 def ensure() -> Project:
     """It carries on where an interrupted start left off, and leaves a user's project alone."""
     project = Project.objects.filter(name=NAME).first() or projects.create(NAME)
-    if project.jobs.exclude(author=AUTHOR).exists() or project.jobs.filter(kind="train").exists():
+    if (
+        project.jobs.exclude(author__in=[AUTHOR, upkeep.AUTHOR]).exists()
+        or project.jobs.filter(kind="train").exists()
+    ):
         return project
     jobs.run_here(relations_table.plan(project, [FILES / "relations.csv"], author=AUTHOR))
     jobs.run_here(knowledge.plan(project, [FILES / "names.csv", FILES / "triples.csv"], author=AUTHOR))

@@ -1,17 +1,20 @@
 """Held-out scores of a run, always against the reviewed labels."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from django.db import transaction
 
-from annotator.models import Evaluation, Job, Run, Snapshot
-from annotator.services import jobs, label_views, snapshots
+from annotator.models import Audit, Evaluation, Job, Run, Snapshot
+from annotator.services import jobs, label_views, snapshots, verified
 from annotator.services.runs import LoadedRun
 from annotator.services.work import Work
-from mlcore import metrics
+from mlcore import data, metrics
 from mlcore.data import NA, Row
 from mlcore.errors import InputError
+
+SPLITS = (*data.SPLITS, verified.SPLIT)
 
 
 def plan(run: Run, *, author: str, split: str = "test") -> Job:
@@ -22,26 +25,62 @@ def plan(run: Run, *, author: str, split: str = "test") -> Job:
 
 def evaluate(work: Work, *, run: int, split: str) -> None:
     trained, snapshot = work.project.runs.get(pk=run), snapshots.take(work.project)
-    scored = trained.evaluations.filter(snapshot=snapshot, split=split).first()
-    if scored is None:
-        gold = label_views.by_split(label_views.entries(snapshot, "reviewed", progress=work))
-        if all(row.relation == NA for row in gold[split]):
-            raise InputError(f"The {split} split has no labels other than NA to score against.")
-        scored = score(work, trained, LoadedRun(trained, snapshot), snapshot, split, gold)
+    test = _test(
+        snapshot, split, label_views.by_split(label_views.entries(snapshot, "reviewed", progress=work))
+    )
+    if test is None:
+        raise InputError(
+            "There is no finished verified test set with a fact in it."
+            if split == verified.SPLIT
+            else f"The {split} split has no labels other than NA to score against."
+        )
+    scored = test.score(trained, LoadedRun(trained, snapshot), work)
     with transaction.atomic():
         scored.save()
         work.finish(run=run, snapshot=snapshot.pk, **summary(scored))
 
 
-def score(
-    work: Work, run: Run, model: LoadedRun, snapshot: Snapshot, split: str, gold: dict[str, list[Row]]
-) -> Evaluation:
-    rows = gold[split]
-    figures = msgspec.to_builtins(metrics.held_out(model.predict(rows, work), rows), str_keys=True)
-    shared = {frozenset(row.pair) for row in rows} & {frozenset(row.pair) for row in gold["train"]}
-    return Evaluation(
-        run=run, snapshot=snapshot, split=split, metrics=figures | {"pairs_shared_with_train": len(shared)}
+def for_new_run(work: Work, run: Run, model: LoadedRun, gold: dict[str, list[Row]]) -> list[Evaluation]:
+    """Its scores and the previous run's, unsaved, on the best labels at hand."""
+    snapshot = run.snapshot
+    test = next(
+        filter(None, (_test(snapshot, split, gold) for split in (verified.SPLIT, "test", "dev"))), None
     )
+    if test is None:
+        return []
+    previous = work.project.runs.filter(snapshot__position__lte=snapshot.position)[:1]
+    return [
+        test.score(run, model, work),
+        *(test.score(other, LoadedRun(other, snapshot), work) for other in previous),
+    ]
+
+
+@dataclass
+class Test:
+    snapshot: Snapshot
+    split: str
+    rows: list[Row]
+    pairs_shared_with_train: int
+    verified_set: Audit | None
+
+    def score(self, run: Run, model: LoadedRun, work: Work) -> Evaluation:
+        figures = msgspec.to_builtins(
+            metrics.held_out(model.predict(self.rows, work), self.rows), str_keys=True
+        )
+        figures["pairs_shared_with_train"] = self.pairs_shared_with_train
+        return Evaluation(
+            run=run, snapshot=self.snapshot, split=self.split, verified_set=self.verified_set, metrics=figures
+        )
+
+
+def _test(snapshot: Snapshot, split: str, gold: dict[str, list[Row]]) -> Test | None:
+    """None if there is no fact to find."""
+    drawn = verified.newest(snapshot.project) if split == verified.SPLIT else None
+    rows = verified.rows(drawn, snapshot) if drawn else gold.get(split, [])
+    if all(row.relation == NA for row in rows):
+        return None
+    shared = {frozenset(row.pair) for row in rows} & {frozenset(row.pair) for row in gold["train"]}
+    return Test(snapshot, split, rows, len(shared), drawn)
 
 
 def summary(scored: Evaluation) -> dict[str, Any]:
@@ -55,5 +94,7 @@ def beside_previous(run: Run) -> list[Evaluation]:
     own = run.evaluations.order_by("pk").first()
     if own is None:
         return []
-    same_labels = Evaluation.objects.filter(snapshot=own.snapshot, split=own.split, run__lt=run)
+    same_labels = Evaluation.objects.filter(
+        snapshot=own.snapshot, split=own.split, verified_set=own.verified_set, run__lt=run
+    )
     return [own, *same_labels.order_by("-run_id")[:1]]

@@ -5,21 +5,29 @@ import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import asdict, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from django.db import transaction
 from msgspec import structs
 
 from annotator.models import Job, Project, Snapshot
-from annotator.services import archive_export, jobs, label_views, snapshots, tables
-from annotator.services.label_views import Entry
+from annotator.services import archive_export, facts, jobs, selection, snapshots, stats, tables
+from annotator.services.selection import Choice
 from annotator.services.work import Work
 from mlcore.data import NA, SPLITS, Row
 from mlcore.errors import InputError
 from mlcore.formats import opennre
 
-FORMATS = {"opennre": "OpenNRE JSON Lines", "relsift": "relsift (lossless)"}
+FORMATS = {
+    "opennre": "OpenNRE JSON Lines",
+    "relsift": "relsift (lossless)",
+    "facts": "Accepted new facts, as CSV",
+}
+PREVIEWED_AT_ONCE = 50_000
+TITLES = {"relsift": "the whole project", "facts": "the accepted facts"}
 
 
 def plan(
@@ -27,76 +35,81 @@ def plan(
     *,
     author: str,
     format: str,
-    labels: str = "reviewed",
-    split: str | None = None,
-    drop_rejected: bool = False,
     by_split: bool = False,
     snapshot: int | None = None,
+    dry_run: bool = False,
+    **options: Any,
 ) -> Job:
+    """`options` are those of `Choice`. A dry run only says what would be written."""
     if format not in FORMATS:
         raise InputError(f"There is no export format “{format}”. Choose from {', '.join(FORMATS)}.")
-    if format == "relsift" and (split or drop_rejected or by_split):
-        raise InputError("The relsift format holds the whole project, so it takes no filter.")
-    labels = (
-        "reviewed" if format == "relsift" else labels
-    )  # It holds the original labels and the verdicts alike.
-    taken = snapshots.find(project, snapshot, labels) if snapshot else snapshots.take(project, labels)
-    what = (
-        "the whole project" if format == "relsift" else f"the {labels} {split + ' ' if split else ''}labels"
+    choice = Choice(**options)
+    if format in TITLES:
+        if by_split or dry_run or replace(choice, labels="reviewed") != Choice():
+            raise InputError(f"The {format} format holds {TITLES[format]}, so it takes no filter.")
+        choice = Choice()
+    taken = (
+        snapshots.find(project, snapshot, choice.labels)
+        if snapshot
+        else snapshots.take(project, choice.labels)
     )
-    arguments = {
-        "labels": labels,
-        "split": split or None,
-        "drop_rejected": drop_rejected,
-        "by_split": by_split,
-    }
-    return jobs.plan(
-        project,
-        "export",
-        f"Export {what} as {format}",
-        author=author,
-        format=format,
-        snapshot=taken.pk,
-        **arguments,
-    )
+    what = TITLES.get(format) or " ".join(filter(None, ["the", choice.labels, choice.split, "labels"]))
+    if dry_run:
+        return jobs.plan(
+            project, "preview", f"Preview {what}", author=author, snapshot=taken.pk, options=asdict(choice)
+        )
+    arguments = {"format": format, "snapshot": taken.pk, "by_split": by_split, "options": asdict(choice)}
+    return jobs.plan(project, "export", f"Export {what}", author=author, **arguments)
 
 
-def export(
-    work: Work,
-    *,
-    format: str,
-    labels: str,
-    split: str | None,
-    drop_rejected: bool,
-    by_split: bool,
-    snapshot: int,
-) -> None:
-    taken = work.project.snapshots.get(pk=snapshot)
-    counts: Counter[str] = Counter()
-    name = f"{work.project}-{'project' if format == 'relsift' else labels}-{snapshot}"
-    path = work.job.output / f"{name}.{'zip' if by_split else 'jsonl'}"
-    entries = label_views.entries(taken, labels, drop_rejected=drop_rejected, progress=work)
-    rows = _rows((entry for entry in entries if split in (None, entry.split)), counts)
-    if by_split:
-        _write_by_split(rows, taken, path)
+def preview_now(project: Project, **options: Any) -> dict[str, Any] | None:
+    """None if the project is so large that this takes a job."""
+    choice = Choice(**options)
+    taken = snapshots.now(project, choice.labels)
+    return selection.choose(taken, choice)[1] if stats.totals(project).labels <= PREVIEWED_AT_ONCE else None
+
+
+def preview(work: Work, *, snapshot: int, options: dict[str, Any]) -> None:
+    _, account = selection.choose(work.project.snapshots.get(pk=snapshot), Choice(**options), work)
+    with transaction.atomic():
+        work.finish(snapshot=snapshot, **account)
+
+
+def export(work: Work, *, format: str, snapshot: int, by_split: bool, options: dict[str, Any]) -> None:
+    taken, choice = work.project.snapshots.get(pk=snapshot), Choice(**options)
+    counts = Counter(rows=0)
+    name = {"relsift": "project", "facts": "facts"}.get(format, choice.labels)
+    path = (
+        work.job.output
+        / f"{work.project}-{name}-{snapshot}.{'zip' if by_split else 'csv' if format == 'facts' else 'jsonl'}"
+    )
+    if format == "facts":
+        with path.open("w", encoding="utf-8-sig", newline="") as table:
+            counts["rows"] = facts.write_accepted(taken, table)
+    elif by_split:
+        _write_by_split(_rows(taken, choice, counts, work), taken, path)
     else:
         with path.open("wb") as stream:
             if format == "relsift":
                 counts = archive_export.write(taken, stream, work)
             else:
-                opennre.write(rows, stream)
+                opennre.write(_rows(taken, choice, counts, work), stream)
     with transaction.atomic():
-        work.finish(file=path.name, bytes=path.stat().st_size, snapshot=snapshot, **{"rows": 0, **counts})
+        work.finish(file=path.name, bytes=path.stat().st_size, snapshot=snapshot, **counts)
 
 
-def _rows(entries: Iterable[Entry], counts: Counter[str]) -> Iterator[Row]:
-    for entry in entries:
+def _rows(snapshot: Snapshot, choice: Choice, counts: Counter[str], work: Work) -> Iterator[Row]:
+    for entry in selection.entries(snapshot, choice, work):
         extra = {**(entry.row.extra or {}), "split": entry.split}
         counts["rows"] += 1
         if entry.document:
             extra["document"] = entry.document
         if entry.decided_by:
-            extra["decided_by"] = entry.decided_by
+            extra |= {
+                "origin": entry.origin,
+                "decided_by": entry.decided_by,
+                "confidence": round(entry.confidence or 0, 4),
+            }
             counts[f"decided_by_{entry.decided_by}"] += 1
         yield structs.replace(entry.row, extra=extra)
 

@@ -1,80 +1,122 @@
-"""Scoring every label: how likely it is wrong, and how much attention its bag gives it."""
+"""The flag job: cheap evidence first, then the entailment models, publishing as it goes."""
 
-from collections.abc import Sequence
-from functools import partial
+import time
+from collections.abc import Iterable
+from uuid import uuid4
 
 import numpy as np
+from django.conf import settings
 from django.db import transaction
-from numpy.typing import NDArray
+from msgspec.structs import replace
 
-from annotator.models import FlagSet, Project, Run, Snapshot
-from annotator.services import label_views, scores, snapshots
+from annotator.models import Label, Snapshot
+from annotator.models.flags import flags_file
+from annotator.services import attention, flag_state, label_views, learning, snapshots
 from annotator.services.label_views import Entry
-from annotator.services.runs import LoadedRun
+from annotator.services.learning import Labels
+from annotator.services.schema import Schema
 from annotator.services.work import Work
-from mlcore.data import NA
 from mlcore.errors import InputError
+from mlcore.flags import clues, evidence, questions
+from mlcore.flags.entailment import Inquiry
 
-# The version before the newest may still be on its way to a page.
-VERSIONS_KEPT = 2
-SUGGEST_ABOVE = 0.3
-
-
-def covers_all_labels(project: Project) -> bool:
-    return project.flag_sets.filter(position__gte=project.data_position).exists()
+# Each wait for better flags is this share of the time so far, and publishing takes a tenth at most.
+PATIENCE = 0.25
+FIRST_WAIT_SECONDS = 5
 
 
-def flag(work: Work) -> None:
-    snapshot = snapshots.take(work.project)
-    groups = list(label_views.candidates(snapshot, work))
-    if not groups:
+def flag(work: Work, *, signature: str, minutes: float | None) -> None:
+    """`signature` says what the job was started for. It works on the project as it finds it."""
+    project = work.project
+    snapshot = snapshots.now(project)
+    labels = supplied_labels(label_views.candidates(snapshot, work))
+    if not labels:
         raise InputError("There are no labels to flag. Import some, or align a corpus with triples.")
-    run = work.project.runs.first()
-    found = compute(work, snapshot, groups, _attention(work, snapshot, run, groups))
+    attention.complete(work, snapshot, labels)
+    known = project.evidence_sets.first()
+    if not (
+        known and known.signature == flag_state.signature(project) and known.complete and not known.warning
+    ):
+        Gathering(work, snapshot, labels).ask_models(minutes)
+    learning.refresh(project)
     with transaction.atomic():
-        # A run that finished meanwhile has brought flags with its own attention.
-        if work.project.runs.first() == run:
-            publish(work, snapshot, run)
-        work.finish(labels=len(found.label), likely_wrong=int((found.p_wrong > scores.LIKELY_WRONG).sum()))
+        work.finish(**flag_state.summary(project) or {})
 
 
-def _attention(
-    work: Work, snapshot: Snapshot, run: Run | None, groups: Sequence[list[Entry]]
-) -> NDArray[np.floating]:
-    labels = [entry for group in groups for entry in group]
-    earlier = work.project.flag_sets.first()
-    if run and not (earlier and earlier.run == run and earlier.position >= work.project.data_position):
-        return LoadedRun(run, snapshot).attention([entry.row for entry in labels], work)
-    return scores.load(earlier).column("attention", np.array([entry.label for entry in labels]))
+def supplied_labels(groups: Iterable[list[Entry]]) -> list[Entry]:
+    """In the order of their ids. Labels that reviewers created need no flag."""
+    labels = (entry for group in groups for entry in group if entry.origin != Label.Origin.HUMAN)
+    return sorted(labels, key=lambda entry: entry.label)
 
 
-def compute(
-    work: Work, snapshot: Snapshot, groups: Sequence[list[Entry]], attention: NDArray[np.floating]
-) -> scores.Scores:
-    """Test labels are scored but teach nothing, so a run on the cleaned view owes them nothing."""
-    from mlcore.flags.out_of_fold import out_of_fold  # Too heavy for the web process.
+class Gathering:
+    def __init__(self, work: Work, snapshot: Snapshot, labels: list[Entry]) -> None:
+        self.work, self.project, self.data_position = work, work.project, snapshot.data_position
+        schema = Schema.of(self.project, snapshot.position)
+        self.signature = (
+            flag_state.signature(self.project, schema)
+            if self.data_position == self.project.data_position
+            else ""
+        )
+        names = snapshot.relation_names
+        relations = [replace(value, name=names[pk]) for pk, value in schema.values.items() if pk in names]
+        rows = [entry.row for entry in labels]
 
-    labels = [entry for group in groups for entry in group]
-    reviewed = list(label_views.apply_view(snapshot, "reviewed", groups))
-    teach = [entry.row for entry in reviewed if entry.split != "test"] or [entry.row for entry in reviewed]
-    evidence = out_of_fold(teach, [entry.row for entry in labels], progress=work)
-    ids = {name: pk for pk, name in snapshot.relation_names.items() if name != NA}
-    better = np.array([*(ids.get(name, 0) for name in evidence.relations), 0], np.int64)[evidence.better]
-    found = scores.Scores(
-        label=np.array([entry.label for entry in labels], np.int64),
-        p_wrong=1 - evidence.probability,
-        attention=attention.astype(np.float32),
-        suggestion=np.where(
-            evidence.better_probability > np.maximum(evidence.probability, SUGGEST_ABOVE), better, 0
-        ),
-        p_suggestion=evidence.better_probability,
-    )
-    found.save(FlagSet(job=work.job).path)
-    return found
+        # Wordings and names play no part in the clues, so editing one does not cost them.
+        types = {pk: (value.head_types, value.tail_types) for pk, value in schema.values.items()}
+        self.name = f"clues-{flag_state.digest(self.data_position, types, len(labels))}"
+        path = flags_file(self.project, self.name)
+        if self.project.evidence_sets.filter(clues=self.name).exists():
+            self.clues = clues.Clues.load(path)
+        else:
+            self.clues = clues.gather(
+                rows, relations, np.array([entry.split != "test" for entry in labels]), work
+            )
+            ids = np.array([(entry.label, entry.candidate) for entry in labels]).T
+            Labels(ids[0], ids[1], np.array([pk for pk in schema.values if pk in names])).save(
+                learning.labels_file(self.project, self.name)
+            )
+            self.clues.save(path)
+        models = flag_state.chosen_models(self.project)
+        models = questions.models_for([row.text for row in rows]) if models is None else models
+        self.inquiry = Inquiry(rows, relations, self.clues, models, settings.RELSIFT_HOME / "entailment")
+        self.open_questions = self.inquiry.recall(work)
 
+    def ask_models(self, minutes: float | None) -> None:
+        started = time.monotonic()
+        if self.open_questions and minutes != 0:
+            due = self._publish_interim(started)
+            for _ in self.inquiry.ask(self.work):
+                if minutes and time.monotonic() > started + 60 * minutes:
+                    break
+                if time.monotonic() > due:
+                    due = self._publish_interim(started)
+            else:
+                self.open_questions = 0
+        self.publish()
 
-def publish(work: Work, snapshot: Snapshot, run: Run | None) -> None:
-    work.project.flag_sets.create(job=work.job, position=snapshot.position, run=run)
-    for old in work.project.flag_sets.filter(snapshots=None)[VERSIONS_KEPT:]:
-        transaction.on_commit(partial(old.path.unlink, missing_ok=True))
-        old.delete()
+    def _publish_interim(self, started: float) -> float:
+        """Return when the next is due."""
+        before = time.monotonic()
+        self.publish()
+        learning.refresh(self.project)
+        now = time.monotonic()
+        return now + max(FIRST_WAIT_SECONDS, PATIENCE * (now - started), 10 * (now - before))
+
+    def publish(self) -> None:
+        self.work.step("Weighing the evidence")
+        weighed, name = evidence.weigh(self.clues, self.inquiry.odds), f"evidence-{uuid4().hex}"
+        weighed.save(flags_file(self.project, name))
+        with transaction.atomic():
+            self.work.ensure_running()
+            # A job on older labels must not replace what a later one has found.
+            if not self.project.evidence_sets.filter(data_position__gt=self.data_position).exists():
+                self.project.evidence_sets.create(
+                    clues=self.name,
+                    file=name,
+                    data_position=self.data_position,
+                    signature=self.signature,
+                    complete=not self.open_questions,
+                    share_read=weighed.read.mean(),
+                    warning=" ".join(self.inquiry.failures.values()),
+                )

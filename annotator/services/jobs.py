@@ -20,8 +20,8 @@ from mlcore.progress import SILENT, Progress
 logger = logging.getLogger(__name__)
 
 TASK = "relsift.run_job"
-# Each queue has its own worker, so flags and exports never wait for an import or for training.
-QUEUES = ("data", "models", "short")
+# Each queue has its own worker, so that learning from a verdict never waits for an import or for training.
+QUEUES = ("data", "models", "evidence", "learn", "interactive")
 KINDS = {
     "import": ("data", "importing.import_data"),
     "kb": ("data", "knowledge.import_kb"),
@@ -31,8 +31,10 @@ KINDS = {
     "train": ("models", "training.train"),
     "evaluate": ("models", "evaluation.evaluate"),
     "predict": ("models", "prediction.predict"),
-    "flag": ("short", "flagging.flag"),
-    "export": ("short", "exporting.export"),
+    "flag": ("evidence", "flagging.flag"),
+    "export": ("data", "exporting.export"),
+    "preview": ("data", "exporting.preview"),
+    "wording": ("interactive", "wordings.try_out"),
 }
 RESEND_AFTER = timedelta(minutes=1)
 FILES_NAMED = 3
@@ -54,10 +56,6 @@ def plan(project: Project, kind: str, title: str, /, *, author: str, **arguments
 def plan_reading(project: Project, kind: str, paths: Sequence[Path], *, author: str, **arguments: Any) -> Job:
     absolute = [str(path.absolute()) for path in paths]
     return plan(project, kind, f"Import {name_files(absolute)}", author=author, paths=absolute, **arguments)
-
-
-def plan_flagging(project: Project, *, author: str) -> Job:
-    return plan(project, "flag", "Flag likely wrong labels", author=author)
 
 
 def name_files(paths: Sequence[str]) -> str:
@@ -87,18 +85,13 @@ def run_here(job: Job, display: Progress = SILENT) -> Job:
 
 def run_queued(job_id: int) -> None:
     if _claim(job_id):
-        job = Job.objects.select_related("project").get(pk=job_id)
-        _perform(job, SILENT)
-        job.refresh_from_db()
-        # New labels need flags, and nobody should have to ask for them.
-        if job.state == Job.State.DONE and (
-            job.result.get("added", {}).get("labels") or job.result.get("moved")
-        ):
-            submit(plan_flagging(job.project, author=job.author))
+        _perform(Job.objects.select_related("project").get(pk=job_id), SILENT)
 
 
-def is_queued(job_id: int) -> bool:
-    return Job.objects.filter(pk=job_id, state=Job.State.QUEUED).exists()
+def queue_of(job_id: int) -> str | None:
+    """None unless it is waiting."""
+    job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first()
+    return KINDS[job.kind][0] if job else None
 
 
 def cancel(job: Job) -> None:
@@ -126,10 +119,14 @@ def reconcile(*, resend_after: timedelta = RESEND_AFTER) -> None:
         _send(job)
 
 
-def _send(job: Job) -> None:
+def send(task: str, pk: int, queue: str) -> None:
     from celery import current_app  # Commands send nothing, and start faster without it.
 
-    current_app.send_task(TASK, [job.pk], queue=KINDS[job.kind][0])
+    current_app.send_task(task, [pk], queue=queue)
+
+
+def _send(job: Job) -> None:
+    send(TASK, job.pk, KINDS[job.kind][0])
     Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat_at=timezone.now())
 
 

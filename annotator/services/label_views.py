@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from math import prod
 from typing import Any
 
 import msgspec
@@ -46,6 +47,8 @@ class Entry(Struct, gc=False):
     document: str
     outcome: str = ""
     decided_by: str = ""
+    # That the row's relation is right; None where nobody has decided.
+    confidence: float | None = None
 
 
 def entries(
@@ -121,20 +124,40 @@ def apply_view(
     project, position = snapshot.project, snapshot.position
     schema = Schema.of(project, position)
     decided = decisions.decide(decisions.standing(project, position), schema)
-    suspects = scores.load(snapshot.flags).suspects() if view == "cleaned" else {}
+    flags = scores.load(snapshot.flags if view == "cleaned" else None)
+    flagged = dict(zip(flags.label.tolist(), range(len(flags.label)), strict=True))
+    names = snapshot.relation_names
     for group in groups:
         group, touched = [*group], False
         for index, entry in enumerate(group):
             decision = decided and decisions.decision_on((entry.candidate, entry.relation), decided, schema)
             if decision and decision.outcome not in UNREVIEWED:
                 group[index], touched = (
-                    structs.replace(entry, outcome=decision.outcome, decided_by="person"),
+                    structs.replace(entry, outcome=decision.outcome, decided_by="person", confidence=1.0),
                     True,
                 )
-            elif entry.label in suspects:
-                outcome = Kind.WRONG if suspects[entry.label] else ""
-                group[index], touched = structs.replace(entry, outcome=outcome, decided_by="model"), True
+            elif (at := flagged.get(entry.label)) is not None:
+                missed = int(flags.suggestion[at]) if entry.row.relation == NA else 0
+                open_to = missed in names and all(other.relation != missed for other in group)
+                group[index], touched = (
+                    _as_flagged(entry, float(flags.p_wrong[at]), missed if open_to else 0, names),
+                    True,
+                )
         yield from _remaining(group, schema, drop_rejected) if touched or len(group) > 1 else group
+
+
+def _as_flagged(entry: Entry, p_wrong: float, missed: int, names: dict[int, str]) -> Entry:
+    """An NA label that is likely wrong becomes the relation that it seems to have missed."""
+    entry = structs.replace(entry, decided_by="model", confidence=max(p_wrong, 1 - p_wrong))
+    if p_wrong > scores.LIKELY_WRONG and missed:
+        entry.row, entry.relation, entry.origin = (
+            structs.replace(entry.row, relation=names[missed]),
+            missed,
+            Label.Origin.MODEL.value,
+        )
+    elif p_wrong > scores.LIKELY_WRONG:
+        entry.outcome = Kind.WRONG
+    return entry
 
 
 def _remaining(labels: list[Entry], schema: Schema, drop_rejected: bool) -> list[Entry]:
@@ -154,14 +177,15 @@ def _remaining(labels: list[Entry], schema: Schema, drop_rejected: bool) -> list
         return []
     first = max(labels, key=lambda entry: entry.decided_by == "person")
     by = "person" if all(entry.decided_by == "person" for entry in labels) else "model"
-    return [_as_na(entry, by) for entry in labels if entry.relation == first.relation]
+    confidence = prod(entry.confidence or 1 for entry in labels)
+    return [_as_na(entry, by, confidence) for entry in labels if entry.relation == first.relation]
 
 
-def _as_na(entry: Entry, decided_by: str) -> Entry:
+def _as_na(entry: Entry, decided_by: str, confidence: float) -> Entry:
     row = structs.replace(entry.row, relation=NA)
     if entry.outcome == Kind.REVERSED:  # The reversed row has taken the id.
         row.id, row.extra = (
             label_id(entry.label, ""),
             {key: value for key, value in (row.extra or {}).items() if key != "id"},
         )
-    return structs.replace(entry, row=row, decided_by=decided_by)
+    return structs.replace(entry, row=row, decided_by=decided_by, confidence=confidence)

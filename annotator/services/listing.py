@@ -1,50 +1,95 @@
-"""The queue as plain records, for the command line and the API."""
+"""Labels as plain records, for the command line and the API."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from annotator.models import Entity, Label, Project
+from annotator.models import Project
 from annotator.models.labels import label_id
-from annotator.services import tables
+from annotator.services import audits, bulk, facts, patterns, tables
 from annotator.services.cards import Deck
 from annotator.services.queue import Filters
 from annotator.services.review_file import LabelIds
 from annotator.services.schema import Schema
+from annotator.services.sentences import Sentence
 
 
-def queue(
-    project: Project, *, limit: int, offset: int = 0, relation: str = "", **filters: Any
-) -> Iterator[dict[str, Any]]:
+def filters_of(project: Project, *, relation: str = "", like: str = "", **rest: Any) -> Filters:
+    """From the names and ids that users see."""
+    filters = Filters(relation=Schema.of(project).named(relation).pk if relation else None, **rest)
+    if filters.audit:
+        audits.find(project, filters.audit)
+    return replace(filters, like=LabelIds(project, [like])[like]) if like else filters
+
+
+def queue(project: Project, *, limit: int, offset: int = 0, **filters: Any) -> Iterator[dict[str, Any]]:
     """A limit of 0 lists all."""
-    deck = Deck(
-        project, Filters(relation=Schema.of(project).named(relation).pk if relation else None, **filters)
+    deck = Deck(project, filters_of(project, **filters))
+    labels = (
+        [label for _, label in deck.unanswered()] if deck.blind else chain.from_iterable(deck.queue.labels())
     )
-    for ids in tables.batches(
-        islice(chain.from_iterable(deck.queue.labels()), offset, offset + limit if limit else None)
-    ):
-        found = tables.values_among(
-            Label.objects.all(), "pk", ids, "pk", "relation", "head_entity", "tail_entity"
+    for ids in tables.batches(islice(labels, offset, offset + limit if limit else None)):
+        yield from records(project, deck.sentences(ids))
+
+
+def records(project: Project, sentences: Sequence[Sentence]) -> list[dict[str, Any]]:
+    known = LabelIds(project, [found.row.id for found in sentences])
+    return [
+        {
+            "id": label_id(found.pk, found.row.id if known.means(found.row.id, found.pk) else ""),
+            "relation": found.relation.name,
+            "p_wrong": _rounded(found.score.p_wrong),
+            "attention": _rounded(found.score.attention),
+            "reason": found.reason,
+            "suggestion": found.suggestion.name if found.suggestion else None,
+            "suggestion_reversed": bool(found.suggestion and found.score.reversed),
+            "verdict": found.outcome or None,
+            "split": found.split,
+            "text": found.row.text,
+            **{
+                key: {"id": m.entity, "name": m.name, "pos": (m.start, m.end)}
+                for key, m in (("h", found.row.head), ("t", found.row.tail))
+            },
+        }
+        for found in sentences
+    ]
+
+
+def pattern_records(project: Project, *, relation: str = "", **page: Any) -> list[dict[str, Any]]:
+    return [
+        {
+            "pattern": found.wording,
+            "relation": found.relation.name,
+            **{name: getattr(found, name) for name in ("size", "unreviewed", "confirmed", "rejected")},
+            "p_wrong": _rounded(found.p_wrong),
+            "examples": records(project, found.examples),
+        }
+        for found in patterns.largest(
+            project, relation=filters_of(project, relation=relation).relation, **page
         )
-        claims = {pk: claim for pk, *claim in found}
-        entities = {pk for claim in claims.values() for pk in claim[1:]}
-        keys = dict(tables.values_among(Entity.objects.all(), "pk", entities, "pk", "key"))
-        rows = deck.sentences(ids, [True] * len(ids))
-        known = LabelIds(project, [row.id for row in rows])
-        for row in rows:
-            claimed, head, tail = claims[row.pk]
-            yield {
-                "id": label_id(row.pk, "" if known.is_ambiguous(row.id) else row.id),
-                "relation": deck.schema.relations[claimed].name,
-                "p_wrong": _rounded(row.score.p_wrong),
-                "attention": _rounded(row.score.attention),
-                "suggestion": row.suggestion.name if row.suggestion else None,
-                "verdict": row.outcome or None,
-                "split": row.split,
-                "text": row.text,
-                "h": {"id": keys[head], "name": row.text[slice(*row.head)], "pos": row.head},
-                "t": {"id": keys[tail], "name": row.text[slice(*row.tail)], "pos": row.tail},
-            }
+    ]
+
+
+def bulk_preview(project: Project, **filters: Any) -> dict[str, Any]:
+    found = bulk.preview(project, filters_of(project, **filters))
+    counts = {"labels": len(found.labels), "likely_wrong": found.likely_wrong}
+    return {**counts, "digest": found.digest, "sample": records(project, found.sample)}
+
+
+def fact_records(project: Project, **page: Any) -> list[dict[str, Any]]:
+    return [
+        {
+            "head_id": fact.head.key,
+            "head": str(fact.head),
+            "relation": fact.relation.name,
+            "tail_id": fact.tail.key,
+            "tail": str(fact.tail),
+            "confidence": _rounded(fact.confidence),
+            "sentences": [found.row.text for found in fact.sentences],
+        }
+        for fact in facts.new(project, **page)[0]
+    ]
 
 
 def _rounded(value: float | None) -> float | None:

@@ -1,7 +1,7 @@
 """What a project needs next."""
 
-from annotator.models import Job, Project
-from annotator.services import stats
+from annotator.models import Audit, Job, Project
+from annotator.services import audits, stats
 
 SHARE_WORTH_REVIEWING = 0.1
 
@@ -18,8 +18,10 @@ def of(project: Project) -> str:
             return "align"
     if not held.labels:
         return "mend_alignment" if held.triples else "import_triples"
-    if run is None:
-        return "train"
     if stats.review(project).reviewed < SHARE_WORTH_REVIEWING * held.labels:
         return "review"
+    if not audits.newest_complete(project, Audit.Kind.LABELS):
+        return "audit"
+    if run is None:
+        return "train"
     return "retrain" if stats.verdicts_since(project, run.snapshot.position) else "export"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
@@ -44,9 +45,7 @@ def parse(settings: type[Settings], values: Mapping[str, Any]) -> Settings:
     if unknown := values.keys() - options.keys():
         raise InputError(f"There is no setting “{min(unknown)}”. Choose from {', '.join(options)}.")
     values = {
-        name: [part.strip() for part in value.split("|") if part.strip()]
-        if options[name].is_list and isinstance(value, str)
-        else value
+        name: _parts(options[name], value) if options[name].is_list else value
         for name, value in values.items()
     }
     try:
@@ -55,13 +54,39 @@ def parse(settings: type[Settings], values: Mapping[str, Any]) -> Settings:
         raise InputError(f"A setting is not valid: {str(error).replace('`$.', '`')}") from error
 
 
-def refuse_server_paths(settings: type[msgspec.Struct], values: Mapping[str, Any]) -> None:
-    """Someone on the web must not make the server read a file or a folder of their choosing."""
+def refuse_server_paths(
+    settings: type[msgspec.Struct], values: Mapping[str, Any], allowed: Mapping[str, Any] | None = None
+) -> None:
+    """Someone on the web must not make the server read a file or a folder of their choosing.
+
+    `allowed` holds settings that the command line has made, which a form sends back.
+    """
     for option in options_of(settings):
-        value = str(values.get(option.name) or "")
-        if value and option.marked("path"):
+        given = set(_parts(option, values.get(option.name))) - set(
+            _parts(option, (allowed or {}).get(option.name))
+        )
+        if given and option.marked("path"):
             raise InputError(f"Upload the file for “{option.name}”. Only the command line takes a path.")
-        if value and option.marked("model") and (not HUB_NAME.fullmatch(value) or Path(value).exists()):
+        if option.marked("model") and any(
+            not HUB_NAME.fullmatch(name) or Path(name).exists() for name in given
+        ):
             raise InputError(
                 f"“{option.name}” takes a Hugging Face name here. Only the command line takes a folder."
             )
+
+
+def without_server_paths(settings: type[msgspec.Struct], values: Mapping[str, Any]) -> dict[str, Any]:
+    """For settings from another machine: those that name its files go back to their defaults."""
+    kept = {}
+    for name, value in values.items():
+        with suppress(InputError):
+            parse(settings, {name: value})
+            refuse_server_paths(settings, {name: value})
+            kept[name] = value
+    return kept
+
+
+def _parts(option: Option, value: Any) -> list[str]:
+    if isinstance(value, str) and option.is_list:
+        return [part.strip() for part in value.split("|") if part.strip()]
+    return [str(part) for part in (value if isinstance(value, list | tuple) else [value]) if part]

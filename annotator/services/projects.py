@@ -57,6 +57,7 @@ def named_or_new(name: str) -> Iterator[Project]:
 def delete(project: Project, *, keep_files: bool = False) -> None:
     folder = project.folder
     with transaction.atomic():
+        project.audits.all().delete()
         Verdict.objects.filter(project=project).delete()
         for model in LOGGED:
             model.objects.filter(project=project).delete()

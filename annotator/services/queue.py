@@ -15,7 +15,12 @@ from annotator.services import scores, search, tables
 from mlcore.data import SPLITS
 
 Ids = NDArray[np.int64]
-ORDERS = {"teach": "Teaches the model most", "suspect": "Most suspect", "file": "As imported"}
+ORDERS = {
+    "teach": "Teaches the model most",
+    "suspect": "Most suspect",
+    "random": "Random",
+    "file": "As imported",
+}
 STATUSES = {
     "unreviewed": "Unreviewed",
     "flagged": "Unreviewed and likely wrong",
@@ -40,6 +45,18 @@ class Filters:
     search: str = ""
     head: int | None = None
     tail: int | None = None
+    # A label: only those with its pattern.
+    like: int | None = None
+    audit: int | None = None
+
+    @property
+    def is_sampling(self) -> bool:
+        """The reviewer takes what comes, and has not asked for particular labels."""
+        return (
+            self.order != "file"
+            and self.status == "unreviewed"
+            and not (self.head or self.search or self.like)
+        )
 
 
 class Claim(NamedTuple):
@@ -75,15 +92,19 @@ class Queue:
         for _, at in self._walk(order, 0):
             yield self.index.label[at].tolist()
 
-    def claims(self, start: int = 0) -> Iterator[tuple[Claim, int]]:
-        """Each comes up once, at its foremost label, with the place from which to go on after it."""
+    def claims(self, start: int = 0) -> Iterator[tuple[Claim, int, int]]:
+        """Each comes up once, with its foremost label and the place from which to go on after it."""
         order, ends = _claim_order(self.project, self.project.data_position, self.flags, self.filters.order)
         index = self.index
         for places, found in self._walk(order, start):
             for place, at in zip(places.tolist(), found.tolist(), strict=True):
                 if place >= start:
                     start = int(ends[np.searchsorted(ends, place, side="right")])
-                    yield Claim(int(index.head[at]), int(index.tail[at]), int(index.relation[at])), start
+                    yield (
+                        Claim(int(index.head[at]), int(index.tail[at]), int(index.relation[at])),
+                        int(index.label[at]),
+                        start,
+                    )
 
     def wanted(self, labels: list[int], outcomes: list[str]) -> list[bool]:
         """Which of these labels the filters ask for."""
@@ -98,6 +119,10 @@ class Queue:
         keep = np.ones(len(labels), bool)
         if self.filters.search:
             keep &= _among(labels, _search(self.project, self.project.data_position, self.filters.search))
+        if self.filters.like:
+            keep &= self.scores.column("pattern", labels) == self.scores.column(
+                "pattern", np.array([self.filters.like])
+            )
         if self.filters.status == "flagged":
             keep &= self.scores.column("p_wrong", labels) > scores.LIKELY_WRONG
         return keep
@@ -167,15 +192,11 @@ def _label_order(project: Project, position: int, flags: FlagSet | None, order: 
     index = _index(project, position)
     if order == "file":
         return np.arange(len(index.label))
-    p_wrong = scores.load(flags).column("p_wrong", index.label)
-    if order == "suspect":
-        return np.argsort(-p_wrong, kind="stable")
-    # The least certain label of each relation, then the second of each, and so on.
-    certainty = np.nan_to_num(np.abs(p_wrong - 0.5), nan=1)
-    within = np.lexsort((certainty, index.relation))
-    turn = np.empty(len(within))
-    turn[within] = np.arange(len(within)) - np.searchsorted(index.relation[within], index.relation[within])
-    return np.lexsort((certainty, turn))
+    if order == "random":
+        return np.random.default_rng(project.pk).permutation(len(index.label))
+    # Labels without a flag come last.
+    column = scores.load(flags).column("teach" if order == "teach" else "p_wrong", index.label)
+    return np.argsort(column if order == "teach" else -column, kind="stable")
 
 
 @lru_cache(maxsize=4)

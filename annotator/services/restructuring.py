@@ -55,7 +55,7 @@ def restructure(work: Work, *, relation: int, into: int | None, invert: bool, na
 def _inverse(draft: Draft, old: Relation, name: str, current: Schema) -> Relation:
     # The swapped wording makes the same claim about each sentence, so verdicts stay true.
     wording = re.sub(
-        r"\{(head|tail)\}", lambda found: "{tail}" if found[1] == "head" else "{head}", old.wording
+        r"\{(head|tail)\}", lambda found: "{tail}" if found[1] == "head" else "{head}", old.value.wording
     )
     new = Relation(
         project=draft.project,

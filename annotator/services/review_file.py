@@ -22,8 +22,8 @@ class LabelIds:
         for row_id, pk in tables.values_among(supplied, "row_id", set(ids) - {""}, "row_id", "pk"):
             self._matches[row_id].append(pk)
 
-    def is_ambiguous(self, label_id: str) -> bool:
-        return len(self._matches[label_id]) > 1
+    def means(self, label_id: str, pk: int) -> bool:
+        return self._matches[label_id] == [pk]
 
     def __getitem__(self, label_id: str) -> int:
         matches, number = self._matches[label_id], label_id.removeprefix(ID_PREFIX)
@@ -37,7 +37,9 @@ class LabelIds:
         raise InputError(f"No label has the id “{label_id}”.")
 
 
-def review(project: Project, path: Path, *, author: str, skip_bad_rows: bool = False) -> dict[str, Any]:
+def review(
+    project: Project, path: Path, *, author: str, skip_bad_rows: bool = False, audit: int | None = None
+) -> dict[str, Any]:
     items = list(formats.read_verdicts(path))
     rows = [item for item in items if isinstance(item, formats.VerdictRow)]
     bad = [item for item in items if isinstance(item, formats.BadRow)]
@@ -48,10 +50,10 @@ def review(project: Project, path: Path, *, author: str, skip_bad_rows: bool = F
             judged[row.line] = verdicts.Judgement(ids[row.id], row.verdict, row.relation or "")
         except InputError as error:
             bad.append(formats.BadRow(row.file, row.line, str(error)))
-    refusals = dict(zip(judged, verdicts.check(project, list(judged.values())), strict=True))
+    refusals = dict(zip(judged, verdicts.check(project, list(judged.values()), audit), strict=True))
     bad += [formats.BadRow(path.name, line, cause) for line, cause in refusals.items() if cause]
     good = [judgement for line, judgement in judged.items() if not refusals[line]]
-    report = {
+    report: dict[str, Any] = {
         "bad_row_count": len(bad),
         "bad_rows": [str(row) for row in sorted(bad, key=lambda row: row.line)[:SHOWN]],
         "notes": [item.message for item in items if isinstance(item, formats.Note)],
@@ -63,5 +65,5 @@ def review(project: Project, path: Path, *, author: str, skip_bad_rows: bool = F
             **report,
         )
     if good:
-        verdicts.record(project, good, author=author)
+        report["token"] = str(verdicts.record(project, good, author=author, audit=audit).token)
     return {"verdicts": len(good), **report}

@@ -9,6 +9,7 @@ from django.db import transaction
 from annotator.models import Project, Relation
 from annotator.models.labels import reverse
 from annotator.models.log import changes_after
+from mlcore import data
 from mlcore.data import NA
 from mlcore.errors import InputError
 from mlcore.formats.na import SPELLINGS
@@ -39,6 +40,10 @@ class Schema:
     def positive(self) -> list[Relation]:
         return [relation for relation in self.relations.values() if not relation.is_na]
 
+    @property
+    def values(self) -> dict[int, data.Relation]:
+        return {pk: self.relations[pk].value for pk in sorted(self.relations)}
+
     def named(self, name: str) -> Relation:
         if name in self.by_name:
             return self.by_name[name]
@@ -59,8 +64,7 @@ class Schema:
 def claim_wording(relation: Relation) -> str:
     if relation.is_na:
         return "None of the relations leads from {head} to {tail}"
-    plain = relation.name.rsplit("/", 1)[-1].replace("_", " ") or relation.name
-    return relation.wording or f"{{head}} → {plain} → {{tail}}"
+    return relation.value.wording
 
 
 @transaction.atomic
@@ -82,8 +86,7 @@ def check(relation: Relation, others: Iterable[Relation]) -> None:
         raise InputError(f"A relation needs a name of 1 to {MAX_NAME} characters.")
     if not relation.is_na and relation.name.lower() in SPELLINGS:
         raise InputError(f"“{relation}” means NA in files. Choose another name.")
-    if relation.wording and not ("{head}" in relation.wording and "{tail}" in relation.wording):
-        raise InputError("A wording needs {head} and {tail}, as in “{head} was born in {tail}.”")
+    check_wording(relation.wording)
     if relation.key and relation.key not in tuple(KEYS):
         raise InputError(f"A relation's key is one of {', '.join(KEYS)}; the review screen uses the others.")
     for other in others:
@@ -91,3 +94,8 @@ def check(relation: Relation, others: Iterable[Relation]) -> None:
             raise InputError(f"There is already a relation “{other}”. Merge the two instead.")
         if relation.key and other.key == relation.key:
             raise InputError(f"“{other}” already has the key {other.key}.")
+
+
+def check_wording(wording: str) -> None:
+    if wording and not ("{head}" in wording and "{tail}" in wording):
+        raise InputError("A wording needs {head} and {tail}, as in “{head} was born in {tail}.”")

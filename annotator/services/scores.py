@@ -1,66 +1,81 @@
-"""The arrays behind one version of the flags."""
+"""The arrays behind one version of the flags, as pages and exports read them."""
 
 from dataclasses import dataclass, fields
-from functools import lru_cache
-from pathlib import Path
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from safetensors.numpy import load_file, save_file
 
 from annotator.models import FlagSet
+from annotator.models.flags import flags_file
+from mlcore.flags.arrays import Arrays
 
 LIKELY_WRONG = 0.5
 
 
 class Score(NamedTuple):
+    """One label's entry. A label that came after the flags has the defaults."""
+
     p_wrong: float | None = None
     attention: float | None = None
-    suggestion: int | None = None
-    p_suggestion: float | None = None
+    suggestion: int = 0
+    reversed: bool = False
+    reason: int = 0
+    second_reason: int = 0
+    pattern: int = -1
+    pattern_right: int = 0
+    pattern_wrong: int = 0
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
-    """In the order of the label ids. NaN is unknown, and suggestion 0 is none."""
+class Scores(Arrays):
+    """In the order of the label ids."""
 
-    label: NDArray[np.int64]
-    p_wrong: NDArray[np.float32]
-    attention: NDArray[np.float32]
-    suggestion: NDArray[np.int64]
-    p_suggestion: NDArray[np.float32]
+    label: np.ndarray
+    teach: np.ndarray
+    p_wrong: np.ndarray
+    attention: np.ndarray  # NaN before a run
+    suggestion: np.ndarray  # a relation's id; 0 for none
+    reversed: np.ndarray  # the suggestion holds from tail to head
+    reason: np.ndarray
+    second_reason: np.ndarray
+    pattern: np.ndarray  # the same number for the same relation and wording between the mentions
+    pattern_right: np.ndarray
+    pattern_wrong: np.ndarray
 
-    def save(self, path: Path) -> None:
-        order = np.argsort(self.label)
-        save_file({field.name: getattr(self, field.name)[order] for field in fields(self)}, path)
+    @cached_property
+    def pattern_sizes(self) -> np.ndarray:
+        return np.bincount(self.pattern)
 
-    def column(self, name: str, labels: NDArray[np.int64]) -> NDArray[np.float64]:
-        """NaN for the labels that came after these flags."""
-        if not len(self.label):
-            return np.full(len(labels), np.nan)
-        at = np.searchsorted(self.label, labels).clip(max=len(self.label) - 1)
-        return np.where(self.label[at] == labels, getattr(self, name)[at], np.nan)
+    @cached_property
+    def likely_wrong(self) -> int:
+        return int((self.p_wrong > LIKELY_WRONG).sum())
+
+    def column(self, name: str, labels: np.ndarray) -> np.ndarray:
+        return look_up(self.label, getattr(self, name), labels)
 
     def of(self, labels: list[int]) -> list[Score]:
-        columns = [self.column(name, np.array(labels, np.int64)).tolist() for name in Score._fields]
-        known = [[None if value != value else value for value in column] for column in columns]
-        return [
-            Score(wrong, weight, int(better or 0) or None, p)
-            for wrong, weight, better, p in zip(*known, strict=True)
-        ]
-
-    def suspects(self) -> dict[int, bool]:
-        """For each label with a flag, whether the flag rejects it."""
-        flagged = ~np.isnan(self.p_wrong)
-        return dict(
-            zip(self.label[flagged].tolist(), (self.p_wrong[flagged] > LIKELY_WRONG).tolist(), strict=True)
+        at = look_up(self.label, None, np.array(labels, np.int64))
+        known = at[~np.isnan(at)].astype(np.int64)
+        found = (
+            Score(*row)
+            for row in zip(*(getattr(self, name)[known].tolist() for name in Score._fields), strict=True)
         )
+        rows = [Score() if missing else next(found) for missing in np.isnan(at)]
+        return [row if row.attention == row.attention else row._replace(attention=None) for row in rows]
 
 
-EMPTY = Scores(*(np.empty(0, np.int64) for _ in fields(Scores)))  # type: ignore[arg-type]
+def look_up(ids: np.ndarray, values: np.ndarray | None, wanted: np.ndarray) -> np.ndarray:
+    """The values (by default, the places) of some of the sorted `ids`, and NaN for any that is not there."""
+    if not len(ids):
+        return np.full(len(wanted), np.nan)
+    at = np.searchsorted(ids, wanted).clip(max=len(ids) - 1)
+    return np.where(ids[at] == wanted, at if values is None else values[at], np.nan)
 
 
-@lru_cache(maxsize=4)
+EMPTY = Scores(*(np.empty(0, np.int64) for _ in fields(Scores)))
+
+
+@lru_cache(maxsize=2)
 def load(flags: FlagSet | None) -> Scores:
-    return Scores(**load_file(flags.path)) if flags else EMPTY
+    return Scores.load(flags_file(flags.project, flags.file)) if flags else EMPTY

@@ -8,20 +8,40 @@ VIEWS = ("reviewed", "original", "cleaned")
 
 
 @transaction.atomic
-def take(project: Project, view: str = "reviewed") -> Snapshot:
-    """The project as it is now. While nothing changes, that stays the same snapshot.
-
-    Only a snapshot for the cleaned view names flags, which are then kept for good.
-    """
+def now(project: Project, view: str = "reviewed") -> Snapshot:
+    """The project as it is, unsaved. Only a snapshot for the cleaned view names flags."""
     project.refresh_from_db()
     names = {str(pk): relation.name for pk, relation in Schema.of(project).relations.items()}
     flags = project.flag_sets.first() if view == "cleaned" else None
     if view == "cleaned" and flags is None:
         raise InputError("The cleaned view needs flags. Flag the labels first.")
-    same = project.snapshots.filter(position=project.position, flags=flags).order_by("pk").last()
-    if same and same.schema == names:
+    if (
+        flags
+        and not project.evidence_sets.filter(
+            pk=flags.evidence_id or 0, data_position=project.data_position
+        ).exists()
+    ):
+        raise InputError(
+            "The cleaned view needs flags, and the labels have changed since the last ones. Flag them again."
+        )
+    return Snapshot(
+        project=project,
+        position=project.position,
+        data_position=project.data_position,
+        schema=names,
+        flags=flags,
+    )
+
+
+@transaction.atomic
+def take(project: Project, view: str = "reviewed") -> Snapshot:
+    """Keep it, and its flags, for good. While nothing changes, that stays the same snapshot."""
+    new = now(project, view)
+    same = project.snapshots.filter(position=new.position, flags=new.flags).order_by("pk").last()
+    if same and same.schema == new.schema:
         return same
-    return project.snapshots.create(position=project.position, schema=names, flags=flags)
+    new.save()
+    return new
 
 
 def find(project: Project, pk: int, view: str) -> Snapshot:

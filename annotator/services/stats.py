@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef
 
 from annotator.models import Document, Entity, Label, Mention, Project, Triple
 from annotator.models.labels import REJECTED, UNREVIEWED
-from annotator.services import decisions
+from annotator.services import decisions, flag_state
 from annotator.services.schema import Schema
 
 
@@ -94,18 +94,20 @@ def summary(project: Project) -> dict[str, Any]:
         "documents": held.documents,
         "mentions": held.mentions,
         "entities": held.entities,
-        "triples": held.triples,
+        "triples": Triple.objects.of(project).count(),
         "bags": held.bags + new_bags,
         "labels": by_relation.total(),
         "verdicts": decisions.standing(project).count(),
         "reviewed": progress.reviewed,
         "confirmed": progress.confirmed,
         "rejected": progress.rejected,
+        "flags": flag_state.summary(project),
         "runs": project.runs.count(),
         "splits": dict(held.by_split + Counter(created.values_list("split", flat=True))),
         "relations": {relation.name: by_relation[pk] for pk, relation in schema.relations.items()},
     }
 
 
-def verdicts_since(project: Project, position: int) -> int:
-    return decisions.standing(project).filter(change__position__gt=position).count()
+def verdicts_since(project: Project, position: int, *, in_audits: bool = True) -> int:
+    given = decisions.standing(project).filter(change__position__gt=position)
+    return (given if in_audits else given.filter(change__audit=None)).count()

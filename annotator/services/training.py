@@ -8,11 +8,11 @@ import msgspec
 from django.db import transaction
 
 from annotator.models import Job, Project, Run
-from annotator.services import evaluation, flagging, jobs, label_views, options, snapshots
+from annotator.services import attention, evaluation, jobs, label_views, options, snapshots
 from annotator.services.runs import LoadedRun
 from annotator.services.work import Work
 from mlcore import models
-from mlcore.data import NA, SPLITS
+from mlcore.data import SPLITS
 from mlcore.errors import InputError
 
 DEFAULT_MODEL = "pcnn-att"
@@ -51,6 +51,8 @@ def plan_again(project: Project, *, author: str) -> Job:
 
 
 def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snapshot: int) -> None:
+    from annotator.services import flagging, learning  # The web process can do without SciPy.
+
     project = work.project
     taken = project.snapshots.get(pk=snapshot)
     groups = list(label_views.candidates(taken, work))
@@ -87,22 +89,16 @@ def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snap
     trained.save(run.folder)
     loaded = LoadedRun(run, taken, trained)
 
-    evaluations = []
-    if split := next(
-        (split for split in ("test", "dev") if any(row.relation != NA for row in gold[split])), None
-    ):
-        evaluations.append(evaluation.score(work, run, loaded, taken, split, gold))
-        if previous := project.runs.filter(snapshot__position__lte=taken.position).first():
-            evaluations.append(
-                evaluation.score(work, previous, LoadedRun(previous, taken), taken, split, gold)
-            )
+    evaluations = evaluation.for_new_run(work, run, loaded, gold)
 
-    attention = loaded.attention([entry.row for group in groups for entry in group], work)
-    flagging.compute(work, taken, groups, attention)
+    supplied = flagging.supplied_labels(groups)
+    attention.store(work, run, loaded, supplied)
+    if not project.evidence_sets.filter(data_position__gte=taken.data_position).exists():
+        flagging.Gathering(work, taken, supplied).publish()
     scores = evaluation.summary(evaluations[0]) if evaluations else {}
     with transaction.atomic():
         run.save()
         for scored in evaluations:
             scored.save()
-        flagging.publish(work, taken, run)
         work.finish(run=run.pk, snapshot=taken.pk, training_rows=counts.total(), **scores)
+    learning.refresh(project)

@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
-from annotator.models import Change, Label, Project, Relation, Verdict
+from annotator.models import AuditItem, Change, Label, Project, Relation, Verdict
 from annotator.models.labels import label_id
 from annotator.services import changes, decisions, tables
 from annotator.services.schema import Schema
@@ -31,21 +31,24 @@ def record(
     author: str,
     token: UUID | None = None,
     bulk: bool = False,
+    audit: int | None = None,
 ) -> Change:
     """One entry of the log, undone as one. A token that was sent before adds nothing."""
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
-    schema, labels = Schema.of(project), _labels(project, judgements)
+    schema, labels = Schema.of(project), _labels(project, judgements, audit)
     rows = [(*_row(schema, labels, judgement), bulk) for judgement in judgements]
-    change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
+    change = changes.append(
+        project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
+    )
     tables.insert(Verdict, COLUMNS, rows, project_id=project.pk, change_id=change.pk)
     decisions.settle(project, change, [row[1] for row in rows], schema)
     return change
 
 
-def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
+def check(project: Project, judgements: Sequence[Judgement], audit: int | None = None) -> Iterator[str]:
     """Why `record` would refuse each; empty where it would not."""
-    schema, labels = Schema.of(project), _labels(project, judgements)
+    schema, labels = Schema.of(project), _labels(project, judgements, audit)
     for judgement in judgements:
         try:
             _row(schema, labels, judgement)
@@ -54,18 +57,21 @@ def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
             yield str(error)
 
 
-def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, Any]:
+def _labels(project: Project, judgements: Sequence[Judgement], audit: int | None) -> dict[int, Any]:
     """Removed labels count too: the reviewer may have had one on screen."""
+    labels = Label.objects.all()
+    if audit:
+        labels = labels.filter(
+            pk__in=AuditItem.objects.filter(audit=audit, audit__project=project).values("label")
+        )
     fields = ("pk", "project", "added__position", "candidate", "relation", "head__type", "tail__type")
-    found = tables.values_among(
-        Label.objects.all(), "pk", {judgement.label for judgement in judgements}, *fields
-    )
+    found = tables.values_among(labels, "pk", {judgement.label for judgement in judgements}, *fields)
     return {pk: rest for pk, owner, published, *rest in found if owner == project.pk and published}
 
 
 def _row(schema: Schema, labels: dict[int, Any], judgement: Judgement) -> tuple[Any, ...]:
     if judgement.label not in labels:
-        raise InputError(f"No label has the id “{label_id(judgement.label, '')}”.")
+        raise InputError(f"No label has the id “{label_id(judgement.label, '')}” here.")
     candidate, relation, *types = labels[judgement.label]
     own = schema.relations[schema.follow(candidate, relation)[1]]
     kind, target = _interpret(schema, own, judgement.kind, judgement.relation, types)
@@ -94,7 +100,7 @@ def _interpret(
             )
         return Kind.OTHER, named
     if kind == Kind.WRONG and own.is_na:
-        allowed = [relation for relation in schema.positive if relation.allows(*types)]
+        allowed = [relation for relation in schema.positive if relation.value.allows(*types)]
         return kind, allowed[0] if len(allowed) == 1 else None
     return kind, None
 

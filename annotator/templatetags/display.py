@@ -2,13 +2,16 @@ import re
 from collections.abc import Iterable
 from html import escape
 from itertools import pairwise
+from math import ceil, floor
 from typing import Any
 
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
 from annotator.services.schema import claim_wording
+from annotator.services.sentences import Sentence
 from mlcore.data import Span
+from mlcore.flags.audit import Estimate
 
 register = template.Library()
 register.filter(claim_wording)
@@ -40,6 +43,11 @@ def highlight(text: str, head: Any, tail: Any, offset: int = 0) -> SafeString:
 
 
 @register.simple_tag
+def sentence(found: Sentence) -> SafeString:
+    return highlight(found.row.text, found.row.head, found.row.tail)
+
+
+@register.simple_tag
 def highlight_all(text: str, spans: Iterable[Span]) -> SafeString:
     return marked(text, ((span, "mention") for span in spans))
 
@@ -64,6 +72,12 @@ def percent(share: float | None, of: float = 1) -> str:
     if share is None or not of:
         return "–"
     return f"{min(max(share / of, 0.01), 0.99) if 0 < share < of else share / of:.0%}"
+
+
+@register.filter
+def interval(figure: Estimate | None) -> str:
+    """Rounded outwards."""
+    return f"{floor(100 * figure.low + 1e-9)}–{ceil(100 * figure.high - 1e-9)}%" if figure else ""
 
 
 @register.filter

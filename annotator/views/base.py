@@ -11,6 +11,7 @@ from annotator.models import Job, Project
 from annotator.services import jobs
 from mlcore.errors import InputError
 
+PAGE_SIZE = 30
 View = Callable[..., HttpResponseBase]
 
 
@@ -37,6 +38,16 @@ def is_ours(request: HttpRequest, url: str) -> bool:
 def page(request: HttpRequest, project: Project, template: str, tab: str, /, **context: Any) -> HttpResponse:
     everything = Project.objects.open_to(request.user)
     return render(request, template, {"project": project, "projects": everything, "tab": tab, **context})
+
+
+def offset_of(request: HttpRequest) -> int:
+    after = request.GET.get("after", "")
+    return int(after[:9]) if after.isdecimal() else 0
+
+
+def pager(found: list[Any], offset: int) -> dict[str, Any]:
+    """`found` has one item more than a page if there is another."""
+    return {"items": found[:PAGE_SIZE], "after": offset + PAGE_SIZE if len(found) > PAGE_SIZE else None}
 
 
 def author(request: HttpRequest) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 import msgspec
 from django import forms
 
+from annotator.models import Audit, Verdict
 from annotator.services import exporting, importing, queue, schema, uploads
 from annotator.services.options import Option, options_of
 from mlcore.data import SPLITS
@@ -114,7 +115,44 @@ class ExportForm(Form):
     drop_rejected = forms.BooleanField(
         required=False, label="Leave out rejected rows", help_text="Otherwise they become NA."
     )
+    verified_only = forms.BooleanField(required=False, label="Only labels that people decided")
+    precision = forms.FloatField(
+        required=False,
+        min_value=0.01,
+        max_value=1,
+        label="Target precision",
+        widget=forms.NumberInput({"step": "any", "placeholder": "0.95"}),
+        help_text="For cleaned labels: the least sure ones are left out.",
+    )
+    bag_cap = forms.IntegerField(
+        required=False,
+        min_value=1,
+        label="Most rows of a bag",
+        help_text="For each relation, the surest first.",
+    )
+    na_ratio = forms.FloatField(required=False, min_value=0, label="Most NA rows for each other row")
     snapshot = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+
+
+class BulkForm(Form):
+    verdict = choice(dict(Verdict.Kind.choices))
+    relation = forms.CharField(required=False)
+    digest = forms.CharField()
+    token = forms.UUIDField()
+
+    def clean_relation(self) -> str:
+        """The page always sends its choice of relation."""
+        return self.cleaned_data["relation"] if self.cleaned_data.get("verdict") == Verdict.Kind.OTHER else ""
+
+
+class AuditForm(Form):
+    kind = choice(dict(Audit.Kind.choices))
+    size = forms.IntegerField()
+
+
+class FactForm(Form):
+    head, relation, tail = (forms.CharField(strip=False) for _ in range(3))
+    accept = forms.BooleanField(required=False)
 
 
 class QueueForm(Form):
@@ -125,8 +163,8 @@ class QueueForm(Form):
     status = choice(queue.STATUSES, required=False)
     split = split_choice("All splits")
     search = forms.CharField(required=False, max_length=200)
-    relation, head, tail = (
-        forms.IntegerField(required=False, min_value=1, max_value=2**31) for _ in range(3)
+    relation, head, tail, like, audit = (
+        forms.IntegerField(required=False, min_value=1, max_value=2**31) for _ in range(5)
     )
 
     def filters(self) -> queue.Filters:

@@ -5,19 +5,26 @@ from django.views.decorators.http import require_POST
 from annotator.models import Project
 from annotator.services import jobs
 from annotator.views import charts
-from annotator.views.base import author, in_project, page, start
+from annotator.views.base import author, in_project, page
 
-TABS = {"train": "models", "evaluate": "models", "predict": "models", "flag": "review", "export": "export"}
+TABS = {
+    "train": "models",
+    "evaluate": "models",
+    "predict": "models",
+    "flag": "review",
+    "export": "export",
+    "preview": "export",
+}
 
 
 @in_project
 def index(request: HttpRequest, project: Project) -> HttpResponse:
-    return page(request, project, "jobs/index.html", "overview", jobs=project.jobs.all()[:200])
+    return page(request, project, "jobs/index.html", "overview", jobs=project.jobs.listed()[:200])
 
 
 @in_project
 def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
-    job = get_object_or_404(project.jobs, pk=pk)
+    job = get_object_or_404(project.jobs.listed(), pk=pk)
     if not job.active and "HX-Request" in request.headers:
         return HttpResponse(headers={"HX-Refresh": "true"})
     if job.kind == "train" and job.state == job.State.DONE:
@@ -43,9 +50,3 @@ def retry(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
         else {}
     )
     return redirect("job", project.name, jobs.retry(job, author=author(request), **changes).pk)
-
-
-@require_POST
-@in_project
-def flag(request: HttpRequest, project: Project) -> HttpResponse:
-    return start(jobs.plan_flagging(project, author=author(request)))

@@ -2,9 +2,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from annotator.models import Project
+from annotator.models import Audit, Project
 from annotator.models.jobs import ACTIVE
-from annotator.services import demo, evaluation, next_step, projects, stats
+from annotator.services import audits, demo, evaluation, flag_state, next_step, projects, stats
 from annotator.views.base import in_project, page
 from mlcore.errors import InputError
 
@@ -23,13 +23,19 @@ def index(request: HttpRequest) -> HttpResponse:
 def standing(project: Project) -> dict[str, object]:
     """How far the review has come, and what the newest run is worth."""
     run = project.runs.select_related("snapshot").first()
+    audit = audits.newest_complete(project, Audit.Kind.LABELS)
     return {
+        "flag_summary": flag_state.summary(project),
+        "quality": audit,
+        "verdicts_since_audit": stats.verdicts_since(project, audit.audit.position, in_audits=False)
+        if audit
+        else 0,
         "totals": stats.totals(project),
         "review": stats.review(project),
         "run": run,
         "scored": evaluation.beside_previous(run)[:1] if run else [],
         "verdicts_since": stats.verdicts_since(project, run.snapshot.position) if run else 0,
-        "active_jobs": project.jobs.filter(state__in=ACTIVE).order_by("pk"),
+        "active_jobs": project.jobs.listed().filter(state__in=ACTIVE).order_by("pk"),
     }
 
 
@@ -41,7 +47,7 @@ def overview(request: HttpRequest, project: Project) -> HttpResponse:
         "overview.html",
         "overview",
         step=next_step.of(project),
-        jobs=project.jobs.all()[:6],
+        jobs=project.jobs.listed()[:6],
         is_demo=project.name == demo.NAME and project.jobs.filter(author=demo.AUTHOR).exists(),
         **standing(project),
     )

@@ -1,14 +1,17 @@
+from typing import Any
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project, Relation
 from annotator.models.labels import REJECTED
-from annotator.services import restructuring, schema, stats
+from annotator.services import jobs, restructuring, schema, stats, wordings
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from mlcore.errors import InputError
+from mlcore.flags.wordings import wording_from_name
 
 
 @in_project
@@ -30,6 +33,8 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
 def edit(request: HttpRequest, project: Project, pk: int | None = None) -> HttpResponse:
     relation = get_object_or_404(Relation.objects.of(project), pk=pk) if pk else None
     form = forms.RelationForm(request.POST or None, initial=dict(vars(relation)) if relation else None)
+    if relation and not relation.is_na:
+        form.fields["wording"].widget.attrs["placeholder"] = wording_from_name(relation.name)
     if form.is_valid():
         try:
             saved = schema.save_relation(
@@ -50,6 +55,23 @@ def edit(request: HttpRequest, project: Project, pk: int | None = None) -> HttpR
         form=form,
         others=others,
     )
+
+
+@in_project
+def try_wording(request: HttpRequest, project: Project, pk: int, trial: int = 0) -> HttpResponse:
+    """A POST starts the trial, and the fragment asks again until that is done."""
+    relation = get_object_or_404(Relation.objects.of(project), pk=pk)
+    context: dict[str, Any] = {"project": project, "relation": relation}
+    try:
+        if request.method == "POST":
+            wording = request.POST.get("wording", "").strip()
+            job = jobs.submit(wordings.plan(project, relation, wording, author=author(request)))
+        else:
+            job = get_object_or_404(project.jobs, kind=wordings.KIND, pk=trial)
+        context |= {"job": job, "rows": wordings.rows_of(job), "error": job.error}
+    except InputError as error:
+        context["error"] = error
+    return render(request, "data/wording.html", context)
 
 
 @require_POST

@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Entity, Project
-from annotator.services import cards, history, verdicts
+from annotator.services import audits, cards, history, verdicts
 from annotator.services.queue import Claim
 from annotator.views.base import author, in_project, is_ours, page
 from annotator.views.forms import QueueForm
@@ -30,7 +30,9 @@ def review(request: HttpRequest, project: Project) -> HttpResponse:
         "filters": filters,
         "bag": bag,
         "relations": relations,
-        "flags": deck.queue.flags,
+        "audit": audits.report(audits.find(project, filters.audit), by_relation=False)
+        if filters.audit
+        else None,
     }
     return page(
         request,
@@ -49,7 +51,9 @@ def next_cards(request: HttpRequest, project: Project) -> HttpResponse:
     count = request.GET.get("count", "")
     deck = cards.Deck(project, QueueForm(request.GET).filters())
     dealt = deck.deal(
-        request.GET.get("cursor", ""), min(int(count[:3]), MOST_CARDS) if count.isdecimal() else 1
+        request.GET.get("cursor", ""),
+        min(int(count[:3]), MOST_CARDS) if count.isdecimal() else 1,
+        set(request.GET.get("skip", "").split()),
     )
     return render(request, "review/cards.html", {"project": project, "cards": dealt})
 
@@ -72,7 +76,9 @@ def context(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
 
 @in_project
 def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
-    return render(request, "review/sidebar.html", {"project": project, **standing(project)})
+    drawn = project.audits.filter(pk=QueueForm(request.GET).filters().audit or 0).first()
+    audit = audits.report(drawn, by_relation=False) if drawn else None
+    return render(request, "review/sidebar.html", {"project": project, "audit": audit, **standing(project)})
 
 
 @in_project

@@ -24,7 +24,7 @@ def masked_features(rows: Sequence[Row], progress: Progress) -> sparse.csr_array
         progress.step("Reading sentences", done, len(rows))
         blocks.append(_block(tokens))
         done += len(tokens.lengths)
-    return sparse.vstack(blocks, format="csr")
+    return sparse.vstack(blocks, format="csr") if blocks else sparse.csr_array((0, 1 << _BITS))
 
 
 def _block(tokens: Tokens) -> sparse.csr_array:

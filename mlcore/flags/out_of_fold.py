@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 from scipy.special import expit, logit
 
 from mlcore.candidates import distinct_candidates
-from mlcore.data import Row, pair_fraction
+from mlcore.data import NA, Row, pair_fraction
 from mlcore.flags.features import masked_features
 from mlcore.flags.logistic import fit_logistic
 from mlcore.progress import SILENT, Progress
 
+OTHERS = 2
 _FOLDS = 5
 _CHUNK = 20_000
 _STAGE = "Judging labels out of fold"
@@ -26,8 +28,9 @@ class OutOfFold:
 
     relations: list[str]
     probability: np.ndarray  # float32: that the sentence expresses the row's relation; NaN if not learnt
-    better: np.ndarray  # the likeliest other relation, NA included, as an index into `relations`; -1 if none
-    better_probability: np.ndarray  # float32; NaN where `better` is -1
+    others: np.ndarray  # (rows, OTHERS): the likeliest other relations but NA, as indices; -1 if none
+    others_odds: np.ndarray  # their log odds; -inf for none
+    features: sparse.csr_array  # what the model read of each row
 
 
 def out_of_fold(teach: Sequence[Row], score: Sequence[Row], *, progress: Progress = SILENT) -> OutOfFold:
@@ -36,16 +39,19 @@ def out_of_fold(teach: Sequence[Row], score: Sequence[Row], *, progress: Progres
     A low `probability` marks a label as likely wrong. The relations of `score` teach nothing.
     """
     relations = sorted({row.relation for row in teach})
-    unknown = np.full(len(score), np.nan, np.float32)
-    result = OutOfFold(relations, unknown, np.full(len(score), -1), unknown.copy())
-    if len(relations) < 2 or not score:
-        return result
-
     candidates = distinct_candidates([*teach, *score], progress)
     features = masked_features(candidates.rows, progress)
+    taught, scored = np.split(candidates.of_row, [len(teach)])
+    shape = len(score), OTHERS
+    unknown = np.full(len(score), np.nan, np.float32)
+    result = OutOfFold(
+        relations, unknown, np.full(shape, -1), np.full(shape, -np.inf, np.float32), features[scored]
+    )
+    if len(relations) < 2:
+        return result
+
     fold_of = _folds(candidates.pairs, progress)[candidates.pair]
     numbers = {relation: number for number, relation in enumerate(relations)}
-    taught, scored = np.split(candidates.of_row, [len(teach)])
     targets = np.zeros((len(candidates.rows), len(relations)), bool)
     targets[taught, [numbers[row.relation] for row in teach]] = True
     own = np.array([numbers.get(row.relation, -1) for row in score])
@@ -95,8 +101,7 @@ def _record(
     is_own = own[:, None] == np.arange(logits.shape[1])
     result.probability[rows[own >= 0]] = expit(((logits + lift) * trust)[is_own])
 
-    others = np.where(is_own | np.isnan(logits), -np.inf, logits)
-    best = others.max(axis=1)
-    found = np.isfinite(best)
-    result.better[rows[found]] = others.argmax(axis=1)[found]
-    result.better_probability[rows[found]] = expit(best[found])
+    others = np.where(is_own | np.isnan(logits) | (np.array(result.relations) == NA), -np.inf, logits)
+    best = np.argsort(-others, axis=1, kind="stable")[:, :OTHERS]
+    result.others_odds[rows] = np.take_along_axis(others, best, axis=1)
+    result.others[rows] = np.where(np.isfinite(result.others_odds[rows]), best, -1)

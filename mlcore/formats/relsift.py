@@ -29,6 +29,7 @@ class Header(Record, tag="relsift"):
     project: str
     snapshot: int
     alignment: dict[str, Any] = {}
+    flagging: dict[str, Any] = {}
 
 
 class Relation(Record, tag="relation"):
@@ -64,6 +65,7 @@ class Triple(Record, tag="triple"):
     head: str
     predicate: str
     tail: str
+    accepted: bool = False
 
 
 class Mention(Struct, omit_defaults=True):
@@ -102,6 +104,16 @@ class Document(Record, tag="document"):
     labels: list[Label] = []
 
 
+class Audit(Record, tag="audit"):
+    """Each item is a label, with its relation and its stratum when it was drawn."""
+
+    ref: int
+    kind: Literal["labels", "test"]
+    at: datetime
+    population: dict[str, dict[str, Index]]
+    items: list[tuple[int, str, str]]
+
+
 class Verdict(Struct, omit_defaults=True):
     label: int
     verdict: Literal["right", "wrong", "other", "reversed", "bad_mention", "unsure"]
@@ -117,6 +129,7 @@ class Decision(Record, tag="decision"):
     author: str
     at: datetime
     verdicts: list[Verdict]
+    audit: int | None = None
 
 
 class Undo(Record, tag="undo"):
@@ -130,7 +143,7 @@ class End(Record, tag="end"):
 
 
 _decode = msgspec.json.Decoder(
-    Header | Relation | Predicate | Entity | Triple | Document | Decision | Undo | End
+    Header | Relation | Predicate | Entity | Triple | Document | Audit | Decision | Undo | End
 ).decode
 
 

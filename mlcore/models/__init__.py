@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +16,6 @@ from mlcore.progress import SILENT, Progress
 if TYPE_CHECKING:
     from mlcore.models.bag_model import BagModel
     from mlcore.models.network import BagNetwork
-
-# Torch's threads spin while they wait for one another, which slows training manyfold as soon as another
-# process, such as the web server, wants a core. Read once, when torch is imported.
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 @dataclass(frozen=True, slots=True)

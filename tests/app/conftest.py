@@ -46,10 +46,23 @@ class Commands:
     def review(self, *lines, project="p"):
         return self("review", project, self.file("verdicts.csv", "id,verdict,relation", *lines))
 
-    def queue(self, *options, project="p"):
-        result = self.run("queue", project, "--limit", 0, *options)
+    def lines(self, command, *options, project="p"):
+        result = self.run(command, project, "--limit", 0, *options)
         assert result.exit_code == 0, result.stderr
         return [json.loads(line) for line in result.stdout_bytes.splitlines()]
+
+    def queue(self, *options, project="p"):
+        return self.lines("queue", *options, project=project)
+
+    def flags(self):
+        return {line["id"]: line["p_wrong"] for line in self.queue()}
+
+    def audit(self, verdict_on, *options):
+        """Draw a sample, judge all of it and return the report."""
+        pk = self("audit", "p", *options)["id"]
+        answers = [f"{line['id']},{verdict_on(line)}" for line in self.queue("--audit", pk)]
+        self("review", "p", self.file("audit.csv", "id,verdict", *answers), "--audit", pk)
+        return self("audit", "p")
 
     def export(self, *options, project="p"):
         path = self.folder / "export.jsonl"
@@ -87,6 +100,27 @@ def row():
         )
 
     return make
+
+
+@pytest.fixture
+def noisy(relsift, row):
+    """Loads 40 labels for each wording, and returns whether each id's label is right."""
+    wordings = {
+        "born": ("was born in", "born_in", True),
+        "native": (", a native of", "born_in", True),
+        "visited": ("once visited", "born_in", False),
+        "founded": ("founded", "founded", True),
+        "sued": ("sued", "founded", False),
+        "saw": ("never heard of", "NA", True),
+    }
+    rows, right = [], {}
+    for name, (words, relation, true) in wordings.items():
+        for n in range(40):
+            head, tail = f"H{name[0]}{name[-1]}{n}", f"T{name[0]}{name[-1]}{n}"
+            rows.append(row(f"{name}-{n}", f"{head} {words} {tail}.", head, relation, tail))
+            right[f"{name}-{n}"] = true
+    relsift.load(*rows)
+    return right
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ def test_the_whole_loop(api):
     api.finish(api.post("align/", status=202, settings={"na_rate": 0.5}))
     assert api.get("stats/")["relations"]["spouse"] == 0
 
+    api.finish(api.post("flag/", status=202))
     [suspect] = api.get("queue/", order="suspect", relation="founded", limit=1)
     assert suspect["p_wrong"] > 0.5
     api.decide(suspect["id"], "other", "spouse")

@@ -27,6 +27,11 @@ LISTS = [
     "relations/",
     "review/",
     "history/",
+    "patterns/",
+    "audit/",
+    "facts/",
+    "flags/",
+    "export/preview/",
     "models/",
     "export/",
     "align/",
@@ -100,7 +105,7 @@ def test_markup_stays_text_on_every_page(relsift, browser, api, row):
         "review/context": Label,
     }
 
-    urls = [f"/p/p/{path}?search={MARKUP}" for path in LISTS] + [preview]
+    urls = [f"/p/p/{path}?search={MARKUP}" for path in LISTS] + [preview, "/p/p/patterns/decide/?search=met"]
     urls += [f"/p/p/{path}/{row.pk}/" for path, model in details.items() for row in model.objects.all()[:8]]
     pages = [browser.get(url, follow=True) for url in urls]
 
@@ -114,6 +119,7 @@ def test_queries_do_not_grow_with_the_data(relsift, browser, api, row):
     def load(numbers):
         relsift.load(*(row(f"r{n}", f"A{n} met B{n}.", f"A{n}", "met", f"B{n}") for n in numbers))
         relsift("kb", "p", relsift.file("kb.csv", "head,relation,tail", *(f"A{n},met,B{n}" for n in numbers)))
+        relsift("flag", "p")
         for n in numbers[:3]:
             api.decide(f"r{n}", "wrong")
 
@@ -126,7 +132,7 @@ def test_queries_do_not_grow_with_the_data(relsift, browser, api, row):
     load(range(10))
     few = {path: count(path) for path in LISTS}
     load(range(10, 200))
-    assert {path: count(path) for path in LISTS} == few
+    assert [path for path in LISTS if count(path) > few[path]] == []
 
 
 def shown(response):
@@ -205,10 +211,13 @@ def test_the_overview_says_what_to_do_next(relsift, browser, api):
     relsift("align", "p")
     assert step() == "mend_alignment"
     relsift.load_demo()
-    assert step() == "train"
-    relsift.train()
     assert step() == "review"
     relsift.review(*(f"{line['id']},right," for line in relsift.queue()[:80]))
+    assert step() == "audit"
+    relsift.audit(lambda line: "right", "--labels", 10)
+    assert step() == "train"
+    relsift.train()
+    relsift.review(f"{relsift.queue()[0]['id']},right,")
     assert step() == "retrain"
     relsift.train()
     assert step() == "export"

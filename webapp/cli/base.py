@@ -2,12 +2,14 @@
 
 import gc
 import json
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
@@ -78,6 +80,10 @@ def run(job: Any) -> Result:
 
     with Bar() as bar:
         return jobs.run_here(job, bar).result
+
+
+def print_lines(records: Iterable[Result]) -> None:
+    sys.stdout.buffer.writelines(msgspec.json.encode(record) + b"\n" for record in records)
 
 
 def _explain(error: Exception) -> str:

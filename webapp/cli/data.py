@@ -121,24 +121,33 @@ def align(project: str, settings: dict[str, str]) -> Result:
 
 @command("export")
 @click.argument("project")
-@click.option("--format", required=True, help="opennre or relsift.")
+@click.option("--format", required=True, help="opennre, relsift or facts.")
 @labels_option
-@click.option(
-    "-o", "--output", required=True, metavar="PATH", help="A file. A folder or a .zip gets a file per split."
-)
+@click.option("-o", "--output", metavar="PATH", help="A file. A folder or a .zip gets a file per split.")
 @click.option("--split", type=SPLIT, help="Only this split.")
 @click.option("--drop-rejected", is_flag=True, help="Leave out rejected rows instead of making them NA.")
+@click.option("--verified-only", is_flag=True, help="Only labels that a person decided.")
+@click.option(
+    "--precision",
+    type=float,
+    help="Leave out the least sure cleaned labels until this is expected, such as 0.95.",
+)
+@click.option("--bag-cap", type=int, help="At most this many rows of a bag and relation, the surest first.")
+@click.option("--na-ratio", type=float, help="At most this many NA rows for each other row.")
 @click.option("--snapshot", type=int, help="An earlier snapshot, such as the one a run was trained on.")
-def export(project: str, output: str, format: str, **options: Any) -> Result:
-    """Write the labels, or the whole project, to a file."""
+@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
+def export(project: str, output: str | None, format: str, **options: Any) -> Result:
+    """Write the labels, the whole project or the accepted facts to a file."""
     from annotator.services import exporting, projects
 
+    if options["dry_run"]:
+        return run(exporting.plan(projects.named(project), author=AUTHOR, format=format, **options))
+    if not output:
+        raise click.UsageError("Say where to write it with -o PATH.")
     path = Path(output)
     by_split = path.is_dir() or output.endswith(("/", ".zip"))
-    if by_split and format == "relsift":
-        raise click.UsageError(
-            "The relsift format is one file of JSON Lines: name a file such as project.jsonl."
-        )
+    if by_split and format in exporting.TITLES:
+        raise click.UsageError(f"The {format} format is one file: name a file, not a folder or a zip.")
     job = exporting.plan(projects.named(project), author=AUTHOR, format=format, by_split=by_split, **options)
     result = run(job)
     exporting.deliver(job, path)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from mlcore.data import SPLITS
 from webapp.cli.base import AUTHOR, SPLIT, Result, command, labels_option, run, set_option
 
 run_option = click.option("--run", "run_id", type=int, metavar="ID", help="By default, the newest.")
@@ -16,7 +17,7 @@ run_option = click.option("--run", "run_id", type=int, metavar="ID", help="By de
 @labels_option
 @set_option
 def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Result:
-    """Train a model, score it, and renew the flags."""
+    """Train a model, score it, and order each bag by its attention."""
     from annotator.services import projects, training
 
     return run(
@@ -27,7 +28,7 @@ def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Re
 @command("evaluate")
 @click.argument("project")
 @run_option
-@click.option("--split", type=SPLIT, default="test", show_default=True)
+@click.option("--split", type=click.Choice([*SPLITS, "verified"]), default="test", show_default=True)
 def evaluate(project: str, run_id: int | None, split: str) -> Result:
     """Score a run against the reviewed labels."""
     from annotator.services import evaluation, projects, runs

@@ -1,58 +1,115 @@
 """Commands for reviewing without the browser."""
 
-import sys
 from pathlib import Path
+from typing import Any
+from uuid import UUID
 
 import click
 
-from webapp.cli.base import AUTHOR, SOURCE, SPLIT, Result, command, run, skip_option
+from webapp.cli.base import AUTHOR, SOURCE, SPLIT, Result, command, print_lines, skip_option
+from webapp.cli.flags import flagged, limit_option
+
+reviewer_option = click.option("--reviewer", default=AUTHOR, help="Whose verdicts they are.")
 
 
-@command("flag")
-@click.argument("project")
-def flag(project: str) -> Result:
-    """Estimate for every label whether it is wrong."""
-    from annotator.services import jobs, projects
-
-    return run(jobs.plan_flagging(projects.named(project), author=AUTHOR))
+def filter_options(function: Any) -> Any:
+    for option in (
+        click.option("--like", default="", metavar="ID", help="Only labels with the pattern of this one."),
+        click.option("--search", default="", help="Only sentences or entities with these words."),
+        click.option("--split", type=SPLIT, help="Only this split."),
+        click.option("--relation", default="", help="Only this relation."),
+    ):
+        function = option(function)
+    return function
 
 
 @command("queue")
 @click.argument("project")
-@click.option("--order", type=click.Choice(["teach", "suspect", "file"]), default="teach", show_default=True)
-@click.option("--limit", type=click.IntRange(0), default=20, show_default=True, help="0 lists all.")
-@click.option("--relation", help="Only this relation.")
-@click.option("--split", type=SPLIT, help="Only this split.")
-@click.option("--search", default="", help="Only sentences or entities with these words.")
-def queue(project: str, order: str, limit: int, relation: str | None, split: str | None, search: str) -> None:
+@click.option(
+    "--order", type=click.Choice(["teach", "suspect", "random", "file"]), default="teach", show_default=True
+)
+@limit_option
+@filter_options
+@click.option(
+    "--audit",
+    type=click.IntRange(1, 2**62),
+    metavar="ID",
+    help="The open labels of this audit, without flags.",
+)
+def queue(project: str, **options: Any) -> None:
     """List unreviewed labels as JSON Lines."""
-    import msgspec
+    from annotator.services import listing
 
-    from annotator.services import flagging, jobs, listing, projects, stats
-
-    target = projects.named(project)
-    if not flagging.covers_all_labels(target) and stats.totals(target).labels:
-        run(jobs.plan_flagging(target, author=AUTHOR))
-    lines = listing.queue(
-        target, limit=limit, order=order, relation=relation or "", split=split or "", search=search
-    )
-    sys.stdout.buffer.writelines(msgspec.json.encode(line) + b"\n" for line in lines)
+    print_lines(listing.queue(flagged(project), **options))
 
 
 @command("review")
 @click.argument("project")
 @click.argument("file", type=SOURCE)
-@click.option("--reviewer", default=AUTHOR, help="Whose verdicts they are.")
+@reviewer_option
+@click.option(
+    "--audit",
+    type=click.IntRange(1, 2**62),
+    metavar="ID",
+    help="They answer this audit, and teach the flags nothing.",
+)
 @skip_option
-def review(project: str, file: Path, reviewer: str, skip_bad_rows: bool) -> Result:
+def review(project: str, file: Path, reviewer: str, **options: Any) -> Result:
     """Record the verdicts in a table, and update the flags.
 
     Columns: id, verdict (right, wrong, other, reversed, bad_mention or unsure) and, for other, relation.
     """
-    from annotator.services import jobs, projects, review_file
+    from annotator.services import projects, review_file
 
-    target = projects.named(project)
-    result = review_file.review(target, file, author=reviewer, skip_bad_rows=skip_bad_rows)
-    if result["verdicts"]:
-        run(jobs.plan_flagging(target, author=AUTHOR))
+    result = review_file.review(projects.named(project), file, author=reviewer, **options)
+    flagged(project)
     return result
+
+
+@command("patterns")
+@click.argument("project")
+@click.option("--order", type=click.Choice(["size", "suspect"]), default="size", show_default=True)
+@click.option("--relation", default="", help="Only this relation.")
+@limit_option
+def patterns(project: str, **options: Any) -> None:
+    """List labels grouped by relation and wording, as JSON Lines."""
+    from annotator.services import listing
+
+    print_lines(listing.pattern_records(flagged(project), **options))
+
+
+@command("decide")
+@click.argument("project")
+@click.argument("verdict", type=click.Choice(["right", "wrong", "other", "reversed", "bad_mention"]))
+@filter_options
+@click.option("--to", default="", metavar="RELATION", help="The relation that holds, for other.")
+@click.option("--yes", is_flag=True, help="Record it. Otherwise you get a preview.")
+@reviewer_option
+def decide(project: str, verdict: str, to: str, yes: bool, reviewer: str, **filters: Any) -> Result:
+    """Give one verdict to every unreviewed label of a pattern or a search."""
+    from annotator.services import bulk, listing
+
+    target = flagged(project)
+    found = listing.bulk_preview(target, **filters)
+    if not yes:
+        sample = [{key: line[key] for key in ("id", "p_wrong", "text")} for line in found["sample"]]
+        return {"labels": found["labels"], "likely_wrong": found["likely_wrong"], "sample": sample}
+    chosen = listing.filters_of(target, **filters)
+    change = bulk.decide(
+        target, chosen, digest=found["digest"], verdict=verdict, relation=to, author=reviewer
+    )
+    flagged(project)
+    return {"verdicts": found["labels"], "token": str(change.token)}
+
+
+@command("undo")
+@click.argument("project")
+@click.argument("token", type=click.UUID)
+@reviewer_option
+def undo(project: str, token: UUID, reviewer: str) -> Result:
+    """Take back the verdicts that `review` or `decide` recorded under a token."""
+    from annotator.services import projects, verdicts
+
+    undone = verdicts.undo(projects.named(project), token, author=reviewer)
+    flagged(project)
+    return {"undone": undone.verdicts.count()}

@@ -1,6 +1,7 @@
 // The cards of the queue, fetched ahead so that the next bag is there when a key asks for it.
 
 const AHEAD = 3;
+const SKIPPED = 60;
 
 export async function fetchFragment(url) {
   const response = await fetch(url, { signal: AbortSignal.timeout(20_000) });
@@ -11,7 +12,7 @@ export async function fetchFragment(url) {
 export class Deck {
   upcoming = [];
   exhausted = false;
-  #claims = new Set();
+  #dealt = new Set();
   #cursor = "";
   #loading = null;
 
@@ -32,7 +33,7 @@ export class Deck {
 
   async load() {
     if (this.exhausted) return;
-    this.#loading ??= this.#fetch("", { cursor: this.#cursor, count: AHEAD + 1 - this.upcoming.length })
+    this.#loading ??= this.#fetch("", { cursor: this.#cursor, count: AHEAD + 1 - this.upcoming.length, skip: [...this.#dealt].slice(-SKIPPED).join(" ") })
       .then((cards) => this.#add(cards))
       .finally(() => (this.#loading = null));
     await this.#loading;
@@ -52,8 +53,8 @@ export class Deck {
     for (const card of fragment.children) {
       this.#cursor = card.dataset.cursor;
       // New flags start the queue over, with bags that were skipped before.
-      if (!this.#claims.has(card.dataset.claim)) this.upcoming.push(card);
-      this.#claims.add(card.dataset.claim);
+      if (!this.#dealt.has(card.dataset.key)) this.upcoming.push(card);
+      this.#dealt.add(card.dataset.key);
     }
   }
 }

@@ -22,9 +22,9 @@ class Outbox extends EventTarget {
     this.#send();
   }
 
-  decide(verdicts, bulk) {
+  decide(verdicts, bulk, audit) {
     const token = uuid();
-    this.#add({ token, path: "", body: { token, verdicts, bulk } });
+    this.#add({ token, path: "", body: { token, verdicts, bulk, audit } });
     return token;
   }
 

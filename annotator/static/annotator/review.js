@@ -7,7 +7,7 @@ import { isTodo, rowsOf, setState, Stage, stateOf } from "./stage.js";
 
 const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
-  enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", z: "undo",
+  enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
   "]": "nextPage", "[": "previousPage", c: "context", "/": "search", "?": "help",
 };
@@ -16,6 +16,7 @@ const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context"]
 const REMEMBERED = 500;
 
 const screen = document.getElementById("review");
+const audit = +screen.dataset.audit || undefined;
 const deck = new Deck(screen.dataset.url, document.getElementById("first-cards").content);
 const picker = new Picker(document.getElementById("picker"));
 const help = document.getElementById("keys");
@@ -49,8 +50,8 @@ async function whileLoading(load) {
 }
 
 function nextBag() {
-  const claim = stage.card?.dataset.claim;
-  const later = visited.slice(position + 1).find((card) => card.dataset.claim !== claim);
+  const key = stage.card?.dataset.key;
+  const later = visited.slice(position + 1).find((card) => card.dataset.key !== key);
   if (later) return visit(later);
   const take = () => {
     // A verdict on identical text may have settled a card that was fetched ahead.
@@ -92,7 +93,7 @@ function advance() {
 function decide(rows, verdictOf, bulk = false) {
   if (!rows[0]) return;
   const verdicts = rows.map((row) => ({ id: `label-${row.dataset.label}`, ...verdictOf(row) }));
-  decisions.push({ token: outbox.decide(verdicts, bulk), card: stage.card, before: rows.map((row) => [row, stateOf(row)]) });
+  decisions.push({ token: outbox.decide(verdicts, bulk, audit), card: stage.card, before: rows.map((row) => [row, stateOf(row)]) });
   rows.forEach((row, at) => setState(row, { outcome: verdicts[at].verdict, target: verdicts[at].relation, author: "you" }));
   advance();
 }
@@ -112,17 +113,15 @@ function relabel(relation, reversed) {
   else if (relation) judge("other", { relation });
 }
 
-function asFlagged({ dataset: { flag, suggestion } }) {
-  const better = flag === "wrong" && suggestion;
-  return { suggested: true, ...(better ? { verdict: "other", relation: suggestion } : { verdict: flag }) };
-}
+const asSuggested = ({ dataset }) => ({ verdict: "reversed" in dataset ? "reversed" : "other", relation: dataset.suggestion, suggested: true });
+const asFlagged = (row) => (row.dataset.flag === "wrong" && row.dataset.suggestion ? asSuggested(row) : { verdict: row.dataset.flag, suggested: true });
 
 const commands = {
   right: () => judge("right"),
   wrong: () => judge("wrong"),
   badMention: () => judge("bad_mention"),
   unsure: () => judge("unsure"),
-  suggestion: () => stage.row?.dataset.suggestion && judge("other", { relation: stage.row.dataset.suggestion, suggested: true }),
+  suggestion: () => stage.row?.dataset.suggestion && decide([stage.row], asSuggested),
   other: () => stage.row && picker.open("Which relation does the sentence state?", stage.card.dataset.relation, relabel),
   reverse() {
     if (stage.card?.dataset.relation === "NA") picker.open("Which relation holds from tail to head?", "NA", (name) => relabel(name, true));
@@ -131,6 +130,7 @@ const commands = {
   accept: () => (stage.flagged.length ? decide(stage.flagged, asFlagged, true) : nextBag()),
   allRight: () => judgeAll("right"),
   allWrong: () => judgeAll("wrong"),
+  pattern: () => document.querySelector("#alike a")?.click(),
   undo() {
     const decision = decisions.at(-1);
     if (!decision) return showError("There is nothing to undo on this page. Earlier verdicts can be undone under History.");
@@ -189,8 +189,9 @@ screen.addEventListener("click", ({ target, detail }) => {
 });
 
 // One verdict can settle other labels too. The server's word on them is taken once it has heard all.
+// An audit asks about each label anyway.
 let outcomes = {};
-outbox.addEventListener("saved", ({ detail }) => Object.assign(outcomes, detail.outcomes));
+outbox.addEventListener("saved", ({ detail }) => audit || Object.assign(outcomes, detail.outcomes));
 outbox.addEventListener("empty", () => {
   for (const row of [...visited.slice(-20), ...deck.upcoming].flatMap(rowsOf)) {
     const outcome = outcomes[`label-${row.dataset.label}`] ?? row.dataset.outcome;

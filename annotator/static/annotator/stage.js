@@ -46,7 +46,7 @@ export class Stage {
       this.card = card;
       for (const each of this.rows) setState(each, stateOf(each));
       byId("stage").replaceChildren(card ?? "");
-      byId("guideline").replaceChildren(card?.querySelector("template").content.cloneNode(true) ?? "");
+      byId("guideline").replaceChildren(card?.querySelector(".guideline").content.cloneNode(true) ?? "");
       scrollTo(0, 0);
     }
     byId("waiting").hidden = true;
@@ -63,11 +63,12 @@ export class Stage {
   focus(row) {
     this.row?.classList.remove("focus");
     this.row = row;
+    byId("alike").replaceChildren(row?.querySelector(".alike")?.content.cloneNode(true) ?? "");
     if (row) {
       row.classList.add("focus");
       const suggestion = this.#actions.querySelector("[data-command=suggestion]");
       suggestion.hidden = !row.dataset.suggestion;
-      suggestion.lastChild.textContent = row.dataset.suggestion;
+      suggestion.lastChild.textContent = `${"reversed" in row.dataset ? "⇄ " : ""}${row.dataset.suggestion}`;
       this.#actions.querySelector("[data-command=reverse]").hidden = "symmetric" in this.card.dataset;
       row.querySelector(".body").append(this.#actions);
       row.scrollIntoView({ block: "nearest" });

@@ -27,10 +27,11 @@ def test_planted_errors_are_found_and_mended(phrases):
     result = out_of_fold(rows, rows)
     assert roc_auc_score(wrong, -result.probability) > 0.95
     assert result.probability[wrong].mean() < 0.35 < 0.65 < result.probability[~wrong].mean()
-    suggested = np.array(result.relations)[result.better]
-    assert (suggested != [row.relation for row in rows]).all()
-    assert (suggested == [row.relation for row in true])[wrong].mean() > 0.9
-    assert result.better_probability[wrong].mean() > 0.5 > result.better_probability[~wrong].mean()
+    suggested, truth = (
+        np.array([*result.relations, NA])[result.others[:, 0]],
+        np.array([row.relation for row in true]),
+    )
+    assert (suggested == truth)[wrong & (truth != NA)].mean() > 0.9
 
 
 def test_a_pairs_own_labels_teach_it_nothing_in_either_direction():
@@ -77,10 +78,10 @@ def test_what_cannot_be_learnt_is_nan():
     lone, new = marked("[A] wed {B}", "spouse"), marked("[A] set up {B}", "new")
     result = out_of_fold([*ROWS, lone], [lone, new])
     assert np.isnan(result.probability).all()
-    assert result.relations[result.better[1]] == "founded"
+    assert result.relations[result.others[1, 0]] == "founded"
 
     for teach in ([], [row for row in ROWS if row.relation == NA], [lone, marked("[A] and {B}")]):
         result = out_of_fold(teach, [lone])
-        assert np.isnan([result.probability, result.better_probability]).all()
-        assert result.better.tolist() == [-1]
+        assert np.isnan(result.probability).all()
+        assert result.others.tolist() == [[-1, -1]]
     assert out_of_fold(ROWS, []).probability.shape == (0,)

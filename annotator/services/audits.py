@@ -1,0 +1,154 @@
+"""Blind random samples: of labels, to measure how good the decisions are, and of test bags, to score runs."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db import transaction
+
+from annotator.models import Audit, AuditItem, Label, Project, Verdict
+from annotator.models.labels import UNREVIEWED
+from annotator.services import decisions, scores
+from annotator.services.queue import Filters, Queue
+from annotator.services.schema import Schema
+from mlcore.data import SPLITS
+from mlcore.errors import InputError
+from mlcore.flags import audit, groups
+from mlcore.flags.audit import Estimate
+
+SIZES = range(10, 5_001)
+DEFAULT_SIZE = 150
+LABELS_A_BAG = 10
+# Fewer verdicts on a relation give intervals too wide to be of use.
+ENOUGH = 15
+
+
+def start(project: Project, kind: str, size: int = DEFAULT_SIZE) -> Audit:
+    """The size is fixed now: stopping when the figures look good would bias them."""
+    if size not in SIZES:
+        raise InputError(
+            f"A sample has {SIZES[0]} to {SIZES[-1]:,} {'bags' if kind == Audit.Kind.TEST else 'labels'}."
+        )
+    queue, schema = Queue(project, Filters()), Schema.of(project)
+    index, random = queue.index, np.random.default_rng()
+    strata = _strata(queue, schema)
+    if kind == Audit.Kind.TEST:
+        test = random.permutation(np.flatnonzero(index.split == SPLITS.index("test")))
+        bag = groups.cross(index.head[test], index.tail[test])
+        chosen = np.isin(bag, random.permutation(np.unique(bag))[:size]) & (
+            groups.rank_within(bag) < LABELS_A_BAG
+        )
+        drawn = test[chosen][np.argsort(bag[chosen], kind="stable")]
+    else:
+        members = {name: np.flatnonzero(strata == number) for number, name in enumerate(audit.STRATA)}
+        counts = audit.allocate({name: len(found) for name, found in members.items()}, size)
+        drawn = random.permutation(
+            np.concatenate([random.choice(members[name], counts[name], replace=False) for name in counts])
+        )
+    if not len(drawn):
+        raise InputError(f"There are no {'test ' if kind == Audit.Kind.TEST else ''}labels to draw from.")
+
+    population: dict[str, dict[str, int]] = defaultdict(dict)
+    for key, count in zip(
+        *np.unique(index.relation * len(audit.STRATA) + strata, return_counts=True), strict=True
+    ):
+        relation, stratum = divmod(int(key), len(audit.STRATA))
+        population[schema.relations[relation].name][audit.STRATA[stratum]] = int(count)
+    with transaction.atomic():
+        new = project.audits.create(kind=kind, position=project.position, population=population)
+        AuditItem.objects.bulk_create(
+            AuditItem(
+                audit=new,
+                label_id=int(index.label[at]),
+                relation=schema.relations[int(index.relation[at])].name,
+                stratum=audit.STRATA[strata[at]],
+            )
+            for at in drawn
+        )
+    return new
+
+
+def _strata(queue: Queue, schema: Schema) -> np.ndarray:
+    """How each label stands in the cleaned view: by its verdict, or else by its flag."""
+    labels = queue.index.label
+    rejected = queue.scores.column("p_wrong", labels) > scores.LIKELY_WRONG
+    judged = Label.objects.of(queue.project).filter(verdict__isnull=False).exclude(outcome__in=UNREVIEWED)
+    right = judged.filter(outcome=Verdict.Kind.RIGHT)
+    rejected[np.isin(labels, list(judged.values_list("pk", flat=True)))] = True
+    rejected[np.isin(labels, list(right.values_list("pk", flat=True)))] = False
+    return 2 * (queue.index.relation == schema.na.pk) + rejected
+
+
+def find(project: Project, pk: int | None) -> Audit:
+    """By default, the newest."""
+    if found := (project.audits.filter(pk=pk) if pk else project.audits).first():
+        return found
+    raise InputError(
+        f"There is no audit {pk} in {project}." if pk else f"{project} has no audit yet. Draw one first."
+    )
+
+
+@dataclass
+class Report:
+    audit: Audit
+    size: int
+    answered: int
+    unsure: int
+    # Both are empty until every label has its answer.
+    figures: dict[str, Estimate]
+    by_relation: dict[str, dict[str, Estimate]]
+
+    @property
+    def complete(self) -> bool:
+        return self.answered == self.size
+
+    def as_dict(self) -> dict[str, Any]:
+        def plain(figures: dict[str, Estimate]) -> dict[str, Any]:
+            return {name: estimate._asdict() for name, estimate in figures.items()}
+
+        counts = {
+            "size": self.size,
+            "answered": self.answered,
+            "unsure": self.unsure,
+            "complete": self.complete,
+        }
+        by_relation = {name: plain(figures) for name, figures in self.by_relation.items()}
+        return {
+            "id": self.audit.pk,
+            "kind": self.audit.kind,
+            **counts,
+            "figures": plain(self.figures),
+            "by_relation": by_relation,
+        }
+
+
+def report(drawn: Audit, *, by_relation: bool = True) -> Report:
+    items, given = list(drawn.items.values_list("label", "relation", "stratum")), decisions.answers(drawn)
+    unsure = sum(kind == Verdict.Kind.UNSURE for kind in given.values())
+    found = Report(drawn, len(items), len(given), unsure, {}, {})
+    if found.complete and drawn.kind == Audit.Kind.LABELS:
+        judged = [
+            (relation, stratum, given[pk] == Verdict.Kind.RIGHT)
+            for pk, relation, stratum in items
+            if given[pk] != Verdict.Kind.UNSURE
+        ]
+        found.figures = _estimate(sum(map(Counter, drawn.population.values()), Counter()), judged)
+        for name, count in Counter(row[0] for row in judged).most_common() if by_relation else ():
+            if count >= ENOUGH:
+                found.by_relation[name] = _estimate(
+                    drawn.population[name], [row for row in judged if row[0] == name]
+                )
+    return found
+
+
+def _estimate(sizes: dict[str, int], judged: list[tuple[str, str, bool]]) -> dict[str, Estimate]:
+    counts, right = Counter(row[1] for row in judged), Counter(row[1] for row in judged if row[2])
+    return audit.estimate(
+        {name: audit.Stratum(size, counts[name], right[name]) for name, size in sizes.items()}
+    )
+
+
+def newest_complete(project: Project, kind: str) -> Report | None:
+    reports = (report(drawn, by_relation=False) for drawn in project.audits.filter(kind=kind)[:10])
+    return next((found for found in reports if found.complete), None)

@@ -1,0 +1,146 @@
+"""Facts that the sentences state and the knowledge base lacks."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TextIO
+
+import numpy as np
+from django.db import transaction
+
+from annotator.models import Change, Entity, Label, Predicate, Project, Relation, Snapshot, Triple, Verdict
+from annotator.models.labels import UNREVIEWED
+from annotator.services import changes, coverage, tables, verdicts
+from annotator.services.cards import Deck
+from annotator.services.queue import Claim, Filters
+from annotator.services.schema import Schema
+from annotator.services.sentences import Sentence
+from mlcore.errors import InputError
+
+CONFIDENT = 0.7
+SENTENCES_SHOWN = 3
+MOST_LABELS = 20_000
+
+
+@dataclass
+class Fact:
+    head: Entity
+    relation: Relation
+    tail: Entity
+    # That of its best sentence; 1 if a person has confirmed one.
+    confidence: float
+    size: int
+    sentences: list[Sentence]
+
+    @property
+    def reviewed(self) -> bool:
+        return self.sentences[0].reviewed
+
+
+def new(project: Project, *, offset: int = 0, limit: int = 30) -> tuple[list[Fact], int]:
+    """The most confident first, and how many there are."""
+    deck = Deck(project, Filters())
+    support = _support(deck)
+    known = _known(deck, support)
+    ranked = sorted(
+        support.keys() - known, key=lambda claim: (-support[claim][0][0], -len(support[claim]), claim)
+    )
+    shown = ranked[offset:][: limit or None]
+    entities = Entity.objects.in_bulk({pk for claim in shown for pk in claim[:2]})
+    sentences = {
+        row.pk: row
+        for row in deck.sentences([pk for claim in shown for _, pk in support[claim][:SENTENCES_SHOWN]])
+    }
+    return [
+        Fact(
+            entities[claim.head],
+            deck.schema.relations[claim.relation],
+            entities[claim.tail],
+            support[claim][0][0],
+            len(support[claim]),
+            [sentences[pk] for _, pk in support[claim][:SENTENCES_SHOWN]],
+        )
+        for claim in shown
+    ], len(ranked)
+
+
+def _support(deck: Deck) -> dict[Claim, list[tuple[float, int]]]:
+    """Each fact's labels with their confidence: reviewers' corrections, and flagged NA labels."""
+    index, flags, project = deck.queue.index, deck.queue.scores, deck.project
+    support = defaultdict(list)
+    judged = Label.objects.of(project).filter(verdict__isnull=False)
+    created = judged.filter(origin=Label.Origin.HUMAN, outcome=Verdict.Kind.RIGHT).exclude(
+        relation=deck.schema.na
+    )
+    for pk, *ends in created.values_list("pk", "head_entity", "tail_entity", "relation"):
+        support[Claim(*ends)].append((1.0, pk))
+
+    reviewed = list(judged.exclude(outcome__in=UNREVIEWED).values_list("pk", flat=True))
+    na = np.flatnonzero((index.relation == deck.schema.na.pk) & ~np.isin(index.label, reviewed))
+    p_wrong, suggestion = (flags.column(name, index.label[na]) for name in ("p_wrong", "suggestion"))
+    missed = np.flatnonzero((p_wrong > CONFIDENT) & np.isin(suggestion, list(deck.schema.relations)))
+    for at in missed[np.argsort(-p_wrong[missed], kind="stable")][:MOST_LABELS]:
+        claim = Claim(int(index.head[na[at]]), int(index.tail[na[at]]), int(suggestion[at]))
+        support[claim].append((float(p_wrong[at]), int(index.label[na[at]])))
+    return support
+
+
+def _known(deck: Deck, claims: dict[Claim, list[tuple[float, int]]]) -> set[Claim]:
+    """Imported labels stand for the knowledge base that they were made from."""
+    project, entities = deck.project, {pk for claim in claims for pk in claim[:2]}
+    supplied = Label.objects.visible(project).filter(origin=Label.Origin.IMPORTED)
+    known = set(
+        map(
+            Claim._make,
+            tables.values_among(supplied, "head_entity", entities, "head_entity", "tail_entity", "relation"),
+        )
+    )
+    fields = ("head", "tail", "predicate__relation", "predicate__inverted")
+    for head, tail, relation, inverted in tables.values_among(
+        Triple.objects.visible(project), "head", entities, *fields
+    ):
+        known.add(Claim(tail, head, relation) if inverted else Claim(head, tail, relation))
+    symmetric = {pk for pk, relation in deck.schema.relations.items() if relation.symmetric}
+    return known | {
+        Claim(claim.tail, claim.head, claim.relation) for claim in known if claim.relation in symmetric
+    }
+
+
+@transaction.atomic
+def decide(project: Project, *, head: str, relation: str, tail: str, accept: bool, author: str) -> None:
+    """Accepting adds the triple, and relabels the sentences shown. Refusing confirms their NA."""
+    stated = Schema.of(project).named(relation)
+    entities = dict(Entity.objects.of(project).filter(key__in=[head, tail]).values_list("key", "pk"))
+    deck = Deck(project, Filters())
+    claim, support = Claim(entities.get(head, 0), entities.get(tail, 0), stated.pk), _support(deck)
+    if claim not in support or claim in _known(deck, {claim: []}):
+        raise InputError("That is no longer among the new facts.")
+    shown = deck.sentences([pk for _, pk in support[claim][: SENTENCES_SHOWN if accept else None]])
+    kind = Verdict.Kind.OTHER if accept else Verdict.Kind.RIGHT
+    if judged := [
+        verdicts.Judgement(row.pk, kind, relation if accept else "", accept)
+        for row in shown
+        if row.relation.is_na
+    ]:
+        verdicts.record(project, judged, author=author, bulk=True)
+    if accept:
+        change = changes.append(project, Change.Kind.FACT, author=author)
+        predicate = Predicate.objects.of(project).filter(relation=stated).first()
+        predicate = predicate or Predicate.objects.create(
+            project=project, added=change, name=stated.name, relation=stated
+        )
+        first, second = (claim.tail, claim.head) if predicate.inverted else claim[:2]
+        Triple.objects.create(
+            project=project, added=change, head_id=first, predicate=predicate, tail_id=second, accepted=True
+        )
+        Entity.objects.filter(pk__in=claim[:2]).update(in_kb=True)
+
+
+def write_accepted(snapshot: Snapshot, stream: TextIO) -> int:
+    """As a table that `relsift kb` reads."""
+    accepted = Triple.objects.of(snapshot.project, snapshot.position).filter(accepted=True)
+    rows = []
+    for triple in accepted.select_related("head", "tail", "predicate__relation").order_by("pk"):
+        head, tail = (triple.tail, triple.head) if triple.predicate.inverted else (triple.head, triple.tail)
+        rows.append((head.key, head.name, triple.predicate.relation.name, tail.key, tail.name))
+    coverage.write_triples(rows, stream)
+    return len(rows)

@@ -1,0 +1,75 @@
+"""Labels grouped by their relation and the wording between their mentions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotator.models import Label, Project, Relation, Verdict
+from annotator.models.labels import REJECTED, UNREVIEWED
+from annotator.services.cards import Deck
+from annotator.services.queue import Filters
+from annotator.services.sentences import Sentence
+
+ORDERS = {"size": "Most unreviewed labels", "suspect": "Most labels likely wrong"}
+EXAMPLES = 2
+
+
+@dataclass
+class Pattern:
+    relation: Relation
+    size: int
+    unreviewed: int
+    confirmed: int
+    rejected: int
+    # The mean over its unreviewed labels.
+    p_wrong: float | None
+    examples: list[Sentence]
+
+    @property
+    def wording(self) -> str:
+        return self.examples[0].pattern
+
+
+def largest(
+    project: Project, *, relation: int | None = None, order: str = "size", offset: int = 0, limit: int = 30
+) -> list[Pattern]:
+    """Those of two labels or more. They come from the flags, so there are none before those."""
+    deck = Deck(project, Filters())
+    index, flags = deck.queue.index, deck.queue.scores
+    numbers = flags.column("pattern", index.label)
+    known = ~np.isnan(numbers) & ((index.relation == relation) if relation else True)
+    labels, group = index.label[known], numbers[known].astype(np.int64)
+    judged = list(Label.objects.of(project).filter(verdict__isnull=False).values_list("pk", "outcome"))
+
+    def having(outcomes: tuple[str, ...]) -> np.ndarray:
+        return np.isin(labels, [pk for pk, outcome in judged if outcome in outcomes])
+
+    is_open = ~having(tuple(set(Verdict.Kind.values) - set(UNREVIEWED)))
+    size, unreviewed, confirmed, rejected, wrong = (
+        np.bincount(group, weights)
+        for weights in (
+            None,
+            is_open,
+            having((Verdict.Kind.RIGHT,)),
+            having(REJECTED),
+            is_open * flags.column("p_wrong", labels),
+        )
+    )
+    ranked = np.lexsort((-size, -(wrong if order == "suspect" else unreviewed)))
+    chosen = ranked[size[ranked] > 1][offset:][: limit or None].tolist()
+    shown = np.flatnonzero(np.isin(group, chosen))
+    shown = shown[np.argsort(~is_open[shown], kind="stable")]
+    examples = [labels[shown[group[shown] == number][:EXAMPLES]].tolist() for number in chosen]
+    sentences = {row.pk: row for row in deck.sentences([pk for ids in examples for pk in ids])}
+    return [
+        Pattern(
+            sentences[ids[0]].relation,
+            int(size[number]),
+            int(unreviewed[number]),
+            int(confirmed[number]),
+            int(rejected[number]),
+            float(wrong[number] / unreviewed[number]) if unreviewed[number] else None,
+            [sentences[pk] for pk in ids],
+        )
+        for number, ids in zip(chosen, examples, strict=True)
+    ]

@@ -1,0 +1,92 @@
+"""A label as a reviewer sees it: its sentence, its flag and its verdict."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from annotator.models import Label, Relation
+from annotator.models.labels import UNREVIEWED, label_id, sentence
+from annotator.services import reasons, tables
+from annotator.services.schema import Schema
+from annotator.services.scores import LIKELY_WRONG, Score, Scores
+from mlcore.data import Mention, Row
+from mlcore.flags.patterns import pattern
+
+# A label that is clearly right needs no alternative.
+SUGGEST_ABOVE = 0.3
+MENTION = ("__start", "__end", "_entity__key")
+FIELDS = (
+    *("pk", "row_id", "sentence", "start", "candidate", "relation", "origin", "split"),
+    *(end + field for end in ("head", "tail") for field in MENTION),
+    *("outcome", "verdict__change__author", "verdict__target"),
+)
+
+
+@dataclass
+class Sentence:
+    pk: int
+    row: Row
+    candidate: int
+    relation: Relation
+    origin: str
+    split: str
+    score: Score
+    suggestion: Relation | None
+    # How many other labels share its pattern.
+    alike: int
+    outcome: str
+    author: str
+    target: Relation | None
+    # Whether the review screen should stop at it.
+    wanted: bool = True
+
+    @property
+    def reviewed(self) -> bool:
+        return self.outcome not in UNREVIEWED
+
+    @property
+    def likely_wrong(self) -> bool:
+        return (self.score.p_wrong or 0) > LIKELY_WRONG
+
+    @property
+    def reason(self) -> str:
+        return reasons.in_words(self.score, self.relation)
+
+    @property
+    def pattern(self) -> str:
+        return pattern(self.row)
+
+
+def load(ids: list[int], schema: Schema, flags: Scores) -> list[Sentence]:
+    stored = {
+        row[0]: row
+        for row in tables.values_among(Label.objects.annotate(sentence=sentence()), "pk", ids, *FIELDS)
+    }
+    return [_sentence(stored[pk], score, schema, flags) for pk, score in zip(ids, flags.of(ids), strict=True)]
+
+
+def _sentence(stored: Any, score: Score, schema: Schema, flags: Scores) -> Sentence:
+    pk, row_id, text, offset, stored_candidate, relation_id, origin, split = stored[:8]
+    head, tail = (
+        Mention(start - offset, end - offset, key, text[start - offset : end - offset])
+        for start, end, key in (stored[8:11], stored[11:14])
+    )
+    outcome, author, target = stored[14:]
+    # A label that an audit drew may have been merged or inverted since.
+    candidate, relation_id = schema.follow(stored_candidate, relation_id)
+    if candidate != stored_candidate:
+        head, tail = tail, head
+    relation = schema.relations[relation_id]
+    return Sentence(
+        pk,
+        Row(text, head, tail, relation.name, label_id(pk, row_id)),
+        candidate,
+        relation,
+        origin,
+        split,
+        score,
+        schema.relations.get(score.suggestion) if (score.p_wrong or 0) > SUGGEST_ABOVE else None,
+        int(flags.pattern_sizes[score.pattern]) - 1 if score.pattern >= 0 else 0,
+        outcome,
+        author or "",
+        schema.relations.get(schema.follow(0, target)[1]) if target else None,
+    )

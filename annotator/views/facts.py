@@ -1,0 +1,34 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.cache import never_cache
+
+from annotator.models import Project, Triple
+from annotator.services import facts
+from annotator.views import forms
+from annotator.views.base import PAGE_SIZE, author, in_project, offset_of, page, pager
+
+
+@never_cache
+@in_project
+def index(request: HttpRequest, project: Project) -> HttpResponse:
+    if request.method == "POST":
+        given = forms.valid(forms.FactForm(request.POST))
+        facts.decide(project, author=author(request), **given)
+        messages.success(
+            request, "It has joined the knowledge base." if given["accept"] else "Its sentences stay NA."
+        )
+        return redirect(request.get_full_path())
+    offset = offset_of(request)
+    found, total = facts.new(project, offset=offset, limit=PAGE_SIZE + 1)
+    accepted = Triple.objects.of(project).filter(accepted=True).count()
+    return page(
+        request,
+        project,
+        "data/facts.html",
+        "data",
+        section="facts",
+        found=pager(found, offset),
+        total=total,
+        accepted=accepted,
+    )

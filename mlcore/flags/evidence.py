@@ -1,0 +1,158 @@
+"""All that speaks for or against a label before any verdict, as named sources.
+
+A source is one function of the clues and the answers. Its values are positive where a label looks right,
+about 1 for a clear case, and 0 where it has nothing to say.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from mlcore.flags import groups, student
+from mlcore.flags.arrays import Arrays
+from mlcore.flags.clues import Clues
+from mlcore.flags.entailment import ALTERNATIVE, CLAIM, REVERSED
+
+_CLEAR = 4.4  # log odds of a clear answer
+# The models say yes too readily: half-way between right and wrong labels lies above 0.
+_UNDECIDED = 0.4
+
+
+class Case:
+    """The clues and the answers, with what several sources derive from them."""
+
+    def __init__(self, clues: Clues, odds: np.ndarray) -> None:
+        self.clues, self.odds = clues, odds / _CLEAR
+        answered = (~np.isnan(odds)).sum(axis=1)
+        self.answers = np.where(answered > 0, np.nansum(self.odds, axis=1) / np.maximum(answered, 1), np.nan)
+        self.read = answered[:, CLAIM] > 0
+        self.relation_mean, self.like_it = student.imitate(clues, self.answers[:, CLAIM])
+        guess = np.where(self.read.any(), self.relation_mean + self.like_it, _UNDECIDED)
+        self.stated = np.where(self.read, self.answers[:, CLAIM], guess)
+        # For NA, what matters is whether any relation is stated.
+        self.second_wins = clues.is_na & (self.answers[:, ALTERNATIVE] > self.stated)
+        self.stated = np.where(self.second_wins, self.answers[:, ALTERNATIVE], self.stated)
+        self.sign = np.where(clues.is_na, -1, 1)
+
+    @cached_property
+    def missed(self) -> np.ndarray:
+        return np.where(self.second_wins, self.clues.alternative, self.clues.claimed)
+
+    @cached_property
+    def strongest(self) -> np.ndarray:
+        """For each candidate, its label other than NA that is stated most clearly; -1 if it has none."""
+        positive = np.flatnonzero(~self.clues.is_na)
+        ranked = positive[np.argsort(self.stated[positive], kind="stable")]
+        strongest = np.full((self.clues.candidate.max() | 1) + 1, -1)
+        strongest[self.clues.candidate[ranked]] = ranked
+        return strongest
+
+    def among_others(self, group: np.ndarray) -> np.ndarray:
+        unusual = self.sign * (self.stated - self.relation_mean)
+        return groups.mean_of_others(unusual, group, self.read & self.clues.teaches)
+
+
+def _entailment(case: Case) -> np.ndarray:
+    return case.sign * (case.stated - _UNDECIDED) * case.read
+
+
+def _similar_sentences(case: Case) -> np.ndarray:
+    """Where the models have not read a sentence, it stands in for them."""
+    return case.sign * np.where(case.read, 0.2 * case.like_it, case.stated - _UNDECIDED)
+
+
+def _out_of_fold(case: Case) -> np.ndarray:
+    """Without entailment it has to carry the decision."""
+    return case.clues.out_of_fold / 2 * (1 if case.read.any() else 4)
+
+
+def _rival(case: Case) -> np.ndarray:
+    """A sentence seldom states two relations of one pair."""
+    rival = case.strongest[case.clues.candidate]
+    return np.where(case.clues.is_na, 0, case.stated - case.stated[rival])
+
+
+def _direction(case: Case) -> np.ndarray:
+    clues = case.clues
+    lead = np.nan_to_num(case.answers[:, REVERSED] - case.answers[:, CLAIM]).clip(min=0)
+    # The models often take a fact for its reverse, which then looks like a missed one.
+    mirror = case.strongest[clues.candidate ^ 1]
+    mirrored = (mirror >= 0) & (clues.relation[mirror] == case.missed) & (case.stated > 0)
+    return np.where(clues.is_na, np.maximum(lead, 2 * mirrored), -lead * (case.answers[:, REVERSED] > 0))
+
+
+def _model(index: int) -> Callable[[Case], np.ndarray]:
+    """One model's dissent from the others, so that verdicts can show which to trust."""
+
+    def dissent(case: Case) -> np.ndarray:
+        own = case.odds[:, index, CLAIM] if index < case.odds.shape[1] else np.nan
+        return 2 * case.sign * np.nan_to_num(own - case.answers[:, CLAIM])
+
+    return dissent
+
+
+class Source(NamedTuple):
+    measure: Callable[[Case], np.ndarray]
+    # Its log odds for each unit before any verdict: on a relation's label, and on NA.
+    weight: float = 0
+    na_weight: float = 0
+
+
+SOURCES = {
+    "entailment": Source(_entailment, 2.5, 2.5),
+    "similar": Source(_similar_sentences, 2.5, 2.5),
+    "out_of_fold": Source(_out_of_fold, 0.4, 0.8),
+    "distance": Source(lambda case: case.sign * (2 - case.clues.distance), 0.4, 0.4),
+    "rival": Source(_rival, 0.75),
+    "types": Source(lambda case: -case.clues.misfit.astype(float), 4),
+    "direction": Source(_direction, 0.5, 2),
+    "bag": Source(lambda case: case.among_others(case.clues.bag)),
+    "pattern": Source(lambda case: case.among_others(case.clues.pattern)),
+    "pattern_size": Source(
+        lambda case: np.log1p(groups.total(case.clues.teaches, case.clues.pattern)) / 2 - 0.5
+    ),
+    "labels": Source(lambda case: np.log(np.bincount(case.clues.candidate)[case.clues.candidate])),
+    "relation": Source(lambda case: case.relation_mean),
+    **{f"model_{index + 1}": Source(_model(index)) for index in range(3)},
+}
+# Most NA labels are right, whatever else is known.
+NA_ODDS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Arrays):
+    values: np.ndarray  # (labels, sources), in the order of SOURCES
+    read: np.ndarray  # whether an entailment model has read the label
+    better: np.ndarray  # the relation that the sentence seems to state instead; -1 for none
+    reversed: np.ndarray  # whether that relation holds from tail to head
+
+
+def weigh(clues: Clues, odds: np.ndarray) -> Evidence:
+    case = Case(clues, odds)
+    values = np.column_stack([source.measure(case) for source in SOURCES.values()]).astype(np.float32)
+
+    def beats_the_label(answer: np.ndarray) -> np.ndarray:
+        return (answer > _UNDECIDED) & (answer > case.stated + _UNDECIDED)
+
+    rival = case.strongest[clues.candidate]
+    by_words = ~case.read & (clues.others_odds[:, 0] > 0)
+    reverse = ~clues.is_na & (clues.fits_reversed | beats_the_label(case.answers[:, REVERSED]))
+    better = np.select(
+        [
+            clues.is_na,
+            reverse,
+            beats_the_label(case.stated[rival]),
+            beats_the_label(case.answers[:, ALTERNATIVE]) | by_words,
+        ],
+        [
+            np.where(case.read | by_words, case.missed, -1),
+            clues.relation,
+            clues.relation[rival],
+            clues.alternative,
+        ],
+        -1,
+    )
+    return Evidence(values, case.read, better.astype(np.int32), reverse)
