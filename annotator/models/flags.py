@@ -23,7 +23,9 @@ class EvidenceSet(models.Model):
     data_position = models.BigIntegerField()
     signature = models.CharField(max_length=32, help_text="Of the labels, wordings and models behind it.")
     complete = models.BooleanField(help_text="No question to the entailment models is left.")
-    share_read = models.FloatField(help_text="Of the labels, by at least one entailment model.")
+    share_read = models.FloatField(
+        help_text="By an entailment model, of the labels that have a claim to check."
+    )
     warning = models.TextField(blank=True, help_text="Why an entailment model had no part in it.")
 
     class Meta:

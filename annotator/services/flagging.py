@@ -117,6 +117,6 @@ class Gathering:
                     data_position=self.data_position,
                     signature=self.signature,
                     complete=not self.open_questions,
-                    share_read=weighed.read.mean(),
+                    share_read=weighed.read.sum() / max((self.clues.claimed >= 0).sum(), 1),
                     warning=" ".join(self.inquiry.failures.values()),
                 )

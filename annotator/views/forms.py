@@ -133,6 +133,9 @@ class ExportForm(Form):
     na_ratio = forms.FloatField(required=False, min_value=0, label="Most NA rows for each other row")
     snapshot = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
 
+    def clean_split(self) -> str | None:
+        return self.cleaned_data["split"] or None
+
 
 class BulkForm(Form):
     verdict = choice(dict(Verdict.Kind.choices))

@@ -1,5 +1,6 @@
 """Asking the entailment models about many labels: the cheapest and most useful questions first."""
 
+import time
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -20,8 +21,19 @@ if TYPE_CHECKING:
 
 # What is asked of each label: its claim, the likeliest other one, and its claim from tail to head.
 CLAIM, ALTERNATIVE, REVERSED = range(3)
-_CHUNK = 2_000
+# Large chunks fill their batches better, but progress and time limits see only whole ones.
+_FIRST_CHUNK, _CHUNK, _CHUNK_SECONDS = 100, 20_000, 10
 _UNLIKELY = -3  # log odds under which an alternative is not worth a question
+# The models say yes too readily: half-way between right and wrong labels lies at these log odds.
+UNDECIDED = 1.76
+# Each model reads half as many claims as the one before it, the least clear ones, but at least this many.
+_SECOND_OPINIONS = 5_000
+
+
+def mean_answer(odds: np.ndarray) -> np.ndarray:
+    """Over the models that have answered; NaN where none has."""
+    answered = (~np.isnan(odds)).sum(axis=1)
+    return np.where(answered > 0, np.nansum(odds, axis=1) / np.maximum(answered, 1), np.nan)
 
 
 @lru_cache(maxsize=1)
@@ -75,8 +87,9 @@ class Inquiry:
                 continue
             stage = ("Reading the sentences", "Trying other relations", "Trying the reverse")[slot]
             stage += f" with model {model + 1} of {len(self.models)}"
-            for done in range(0, len(wanted), _CHUNK):
-                labels = wanted[done : done + _CHUNK]
+            done, size = 0, _FIRST_CHUNK
+            while done < len(wanted):
+                labels, started = wanted[done : done + size], time.monotonic()
                 keys, first, same = np.unique(
                     self._keys[labels, slot], return_index=True, return_inverse=True
                 )
@@ -86,6 +99,10 @@ class Inquiry:
                 )
                 self.caches[model].add(keys, odds)
                 self.odds[labels, model, slot] = odds[same]
+                done += size
+                size = int(
+                    np.clip(size * _CHUNK_SECONDS / (time.monotonic() - started), _FIRST_CHUNK, _CHUNK)
+                )
                 yield
 
     def _plan(self) -> list[tuple[int, int]]:
@@ -99,10 +116,14 @@ class Inquiry:
     def _recall(self, model: int, slot: int, progress: Progress) -> np.ndarray:
         """Look up the answers that are wanted, and return the labels that lack theirs."""
         labels = self._order[self._wanted(model, slot)[self._order]]
+        if slot == CLAIM and model:
+            clarity = np.abs(mean_answer(self.odds[labels, :model, CLAIM]) - UNDECIDED)
+            count = np.isnan(clarity).sum() + max(_SECOND_OPINIONS, len(labels) >> model)
+            labels = labels[np.argsort(np.nan_to_num(clarity, nan=-1), kind="stable")[:count]]
         unknown = labels[self._keys[labels, slot] == 0]
-        for start in range(0, len(unknown), 10 * _CHUNK):
+        for start in range(0, len(unknown), _CHUNK):
             progress.step("Looking for earlier answers", start, len(unknown))
-            chunk = unknown[start : start + 10 * _CHUNK]
+            chunk = unknown[start : start + _CHUNK]
             self._keys[chunk, slot] = keys_of(self._questions(chunk, slot))
         self.odds[labels, model, slot] = self.caches[model].find(self._keys[labels, slot])
         return labels[np.isnan(self.odds[labels, model, slot])]

@@ -14,11 +14,10 @@ import numpy as np
 from mlcore.flags import groups, student
 from mlcore.flags.arrays import Arrays
 from mlcore.flags.clues import Clues
-from mlcore.flags.entailment import ALTERNATIVE, CLAIM, REVERSED
+from mlcore.flags.entailment import ALTERNATIVE, CLAIM, REVERSED, UNDECIDED, mean_answer
 
 _CLEAR = 4.4  # log odds of a clear answer
-# The models say yes too readily: half-way between right and wrong labels lies above 0.
-_UNDECIDED = 0.4
+_UNDECIDED = UNDECIDED / _CLEAR
 
 
 class Case:
@@ -26,9 +25,8 @@ class Case:
 
     def __init__(self, clues: Clues, odds: np.ndarray) -> None:
         self.clues, self.odds = clues, odds / _CLEAR
-        answered = (~np.isnan(odds)).sum(axis=1)
-        self.answers = np.where(answered > 0, np.nansum(self.odds, axis=1) / np.maximum(answered, 1), np.nan)
-        self.read = answered[:, CLAIM] > 0
+        self.answers = mean_answer(self.odds)
+        self.read = ~np.isnan(self.answers[:, CLAIM])
         self.relation_mean, self.like_it = student.imitate(clues, self.answers[:, CLAIM])
         guess = np.where(self.read.any(), self.relation_mean + self.like_it, _UNDECIDED)
         self.stated = np.where(self.read, self.answers[:, CLAIM], guess)
@@ -62,11 +60,6 @@ def _entailment(case: Case) -> np.ndarray:
 def _similar_sentences(case: Case) -> np.ndarray:
     """Where the models have not read a sentence, it stands in for them."""
     return case.sign * np.where(case.read, 0.2 * case.like_it, case.stated - _UNDECIDED)
-
-
-def _out_of_fold(case: Case) -> np.ndarray:
-    """Without entailment it has to carry the decision."""
-    return case.clues.out_of_fold / 2 * (1 if case.read.any() else 4)
 
 
 def _rival(case: Case) -> np.ndarray:
@@ -104,7 +97,7 @@ class Source(NamedTuple):
 SOURCES = {
     "entailment": Source(_entailment, 2.5, 2.5),
     "similar": Source(_similar_sentences, 2.5, 2.5),
-    "out_of_fold": Source(_out_of_fold, 0.4, 0.8),
+    "out_of_fold": Source(lambda case: case.clues.out_of_fold / 2, 0.4, 0.8),
     "distance": Source(lambda case: case.sign * (2 - case.clues.distance), 0.4, 0.4),
     "rival": Source(_rival, 0.75),
     "types": Source(lambda case: -case.clues.misfit.astype(float), 4),

@@ -6,7 +6,10 @@ def truly(noisy):
 
 
 def test_an_audit_of_everything_gives_the_true_figures(relsift, noisy):
-    relsift.review(*(f"visited-{n},wrong," for n in range(20)))
+    relsift.review(
+        *(f"visited-{n},wrong," for n in range(20)),
+        *(f"{name}-{n},right," for name in ("born", "founded") for n in range(10)),
+    )
     kept = {row["id"] for row in relsift.export("--labels", "cleaned") if row["relation"] != "NA"}
     true = {label for label, right in noisy.items() if right and not label.startswith("saw")}
 

@@ -69,3 +69,14 @@ def test_impossible_options_are_refused(relsift, noisy, options):
     assert "lies between" in relsift.fails(
         "export", "p", "--format", "opennre", "--labels", "cleaned", "--dry-run", *options
     )
+
+
+@pytest.mark.parametrize(("format", "rows"), [("opennre", 240), ("facts", 0)])
+def test_the_page_exports_with_its_fields_left_empty(noisy, browser, api, format, rows):
+    empty = dict.fromkeys(["split", "precision", "bag_cap", "na_ratio", "snapshot"], "")
+
+    job = browser.post(
+        "/p/p/export/", {"format": format, "labels": "reviewed", **empty}, follow=True
+    ).context["job"]
+
+    assert api.finish({"id": job.pk})["result"]["rows"] == rows

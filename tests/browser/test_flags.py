@@ -39,10 +39,14 @@ def project(server, page, tmp_path, request):
 
 
 def test_flags_follow_verdicts_and_a_pattern_goes_at_once(project, page):
+    page.goto(f"{project}review/?search=born")
+    expect(page.locator(".row.focus")).to_be_visible()
+    page.keyboard.type("aaaa")
+    expect(page.locator("aside")).to_contain_text("and 4 verdicts", **PATIENT)
     page.goto(f"{project}review/?search=visited")
     expect(page.locator(".row.focus")).to_contain_text("Likely right")
     page.keyboard.type("xxxxxx")
-    expect(page.locator("aside")).to_contain_text("and 6 verdicts", **PATIENT)
+    expect(page.locator("aside")).to_contain_text("and 10 verdicts", **PATIENT)
     page.reload()
     expect(page.locator(".row.focus")).to_contain_text("Reviewers rejected 6 of 6 with the same wording")
 

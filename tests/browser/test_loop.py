@@ -68,6 +68,7 @@ def test_from_upload_to_export(page, tmp_path):
         press(page, "Align")
         press(page, "Align")
         press(page, "Continue")
+        expect(page.locator("h1")).to_have_text("Review the labels")
         press(page, "Train a model")
         expect(page.locator("#scores")).to_contain_text("Run 1", timeout=JOB_MS)
 
