@@ -24,7 +24,7 @@ def timed(home: Server, *arguments: object) -> tuple[float, str]:
 
 
 def train_review_retrain(home: Server, project: str, verdicts: Path, out: Path) -> None:
-    timed(home, "flag", project)
+    timed(home, "flag", project, "--minutes", 0)
     timed(home, "train", project, "--model", "pcnn-att")
     timed(home, "queue", project)
     timed(home, "review", project, verdicts)

@@ -3,6 +3,7 @@
 python -m benchmarks.review [--copies N] [--data FOLDER]
 
 The data is noise/nyt, N times over with other texts and entities.
+The server flags it meanwhile.
 """
 
 import argparse
@@ -26,6 +27,10 @@ PAGES = [
     "",
     "review/",
     "review/?search=senator",
+    "patterns/",
+    "audit/",
+    "facts/",
+    "export/preview/?format=opennre&labels=cleaned",
     "history/",
     "documents/",
     "entities/",

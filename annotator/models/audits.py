@@ -4,6 +4,7 @@ from django.utils import timezone
 from annotator.models.labels import Label
 from annotator.models.log import link
 from annotator.models.projects import Project
+from annotator.models.schema import Relation
 
 
 class Audit(models.Model):
@@ -34,6 +35,7 @@ class AuditItem(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="items")
     label = link(Label)
     relation = models.TextField()
+    suggestion = link(Relation, null=True)
     stratum = models.CharField(max_length=10)
 
     class Meta:

@@ -28,7 +28,6 @@ class Change(models.Model):
         DATA = "data"
         VERDICTS = "verdicts"
         UNDO = "undo"
-        FACT = "fact"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="changes", db_index=False)
     position = models.BigIntegerField(null=True)

@@ -70,7 +70,7 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
     named = {*verdicts.values_list("label", flat=True), *audits.values_list("items__label", flat=True)}
     yield from _documents(snapshot, keys, named, progress)
     for audit in audits:
-        items = list(audit.items.values_list("label", "relation", "stratum"))
+        items = list(audit.items.values_list("label", "relation", "stratum", "suggestion"))
         yield relsift.Audit(audit.pk, audit.kind, audit.created_at, audit.population, items)  # type: ignore[arg-type]
     yield from _history(snapshot)
     yield relsift.End()

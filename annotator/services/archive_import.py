@@ -193,8 +193,13 @@ class Restorer:
         audit = project.audits.create(
             kind=record.kind, position=project.position, population=record.population, created_at=record.at
         )
-        items = [(self.labels[label], relation, stratum) for label, relation, stratum in record.items]
-        tables.insert(AuditItem, ("label_id", "relation", "stratum"), items, audit_id=audit.pk)
+        items = [
+            (self.labels[label], relation, stratum, suggestion and self.relations[suggestion].pk)
+            for label, relation, stratum, suggestion in record.items
+        ]
+        tables.insert(
+            AuditItem, ("label_id", "relation", "stratum", "suggestion_id"), items, audit_id=audit.pk
+        )
         self.audits[record.ref] = audit.pk
 
     def _finish_relation(self, record: relsift.Relation) -> None:

@@ -32,7 +32,8 @@ def start(project: Project, kind: str, size: int = DEFAULT_SIZE) -> Audit:
         )
     queue, schema = Queue(project, Filters()), Schema.of(project)
     index, random = queue.index, np.random.default_rng()
-    strata = _strata(queue, schema)
+    suggestions = np.nan_to_num(queue.scores.column("suggestion", index.label)).astype(int)
+    strata = _strata(queue, schema, suggestions)
     if kind == Audit.Kind.TEST:
         test = random.permutation(np.flatnonzero(index.split == SPLITS.index("test")))
         bag = groups.cross(index.head[test], index.tail[test])
@@ -62,6 +63,7 @@ def start(project: Project, kind: str, size: int = DEFAULT_SIZE) -> Audit:
                 audit=new,
                 label_id=int(index.label[at]),
                 relation=schema.relations[int(index.relation[at])].name,
+                suggestion_id=int(suggestions[at]) or None,
                 stratum=audit.STRATA[strata[at]],
             )
             for at in drawn
@@ -69,15 +71,17 @@ def start(project: Project, kind: str, size: int = DEFAULT_SIZE) -> Audit:
     return new
 
 
-def _strata(queue: Queue, schema: Schema) -> np.ndarray:
+def _strata(queue: Queue, schema: Schema, suggestions: np.ndarray) -> np.ndarray:
     """How each label stands in the cleaned view: by its verdict, or else by its flag."""
     labels = queue.index.label
     rejected = queue.scores.column("p_wrong", labels) > scores.LIKELY_WRONG
     judged = Label.objects.of(queue.project).filter(verdict__isnull=False).exclude(outcome__in=UNREVIEWED)
     right = judged.filter(outcome=Verdict.Kind.RIGHT)
-    rejected[np.isin(labels, list(judged.values_list("pk", flat=True)))] = True
+    reviewed = np.isin(labels, list(judged.values_list("pk", flat=True)))
+    rejected |= reviewed
     rejected[np.isin(labels, list(right.values_list("pk", flat=True)))] = False
-    return 2 * (queue.index.relation == schema.na.pk) + rejected
+    is_na = queue.index.relation == schema.na.pk
+    return 2 * is_na + rejected + (is_na & rejected & ~reviewed & (suggestions > 0))
 
 
 def find(project: Project, pk: int | None) -> Audit:
@@ -124,14 +128,18 @@ class Report:
 
 
 def report(drawn: Audit, *, by_relation: bool = True) -> Report:
-    items, given = list(drawn.items.values_list("label", "relation", "stratum")), decisions.answers(drawn)
-    unsure = sum(kind == Verdict.Kind.UNSURE for kind in given.values())
+    items, given = (
+        list(drawn.items.values_list("label", "relation", "stratum", "suggestion")),
+        decisions.answers(drawn),
+    )
+    unsure = sum(answer.kind == Verdict.Kind.UNSURE for answer in given.values())
     found = Report(drawn, len(items), len(given), unsure, {}, {})
     if found.complete and drawn.kind == Audit.Kind.LABELS:
+        schema = Schema.of(drawn.project)
         judged = [
-            (relation, stratum, given[pk] == Verdict.Kind.RIGHT)
-            for pk, relation, stratum in items
-            if given[pk] != Verdict.Kind.UNSURE
+            (relation, stratum, _outcome(given[pk], suggestion if stratum == audit.ADDED else None, schema))
+            for pk, relation, stratum, suggestion in items
+            if given[pk].kind != Verdict.Kind.UNSURE
         ]
         found.figures = _estimate(sum(map(Counter, drawn.population.values()), Counter()), judged)
         for name, count in Counter(row[0] for row in judged).most_common() if by_relation else ():
@@ -142,10 +150,23 @@ def report(drawn: Audit, *, by_relation: bool = True) -> Report:
     return found
 
 
-def _estimate(sizes: dict[str, int], judged: list[tuple[str, str, bool]]) -> dict[str, Estimate]:
-    counts, right = Counter(row[1] for row in judged), Counter(row[1] for row in judged if row[2])
+def _outcome(answer: decisions.Answer, added: int | None, schema: Schema) -> str:
+    """Someone who rejects NA and names no relation does not contradict the one that was added."""
+    if answer.kind == Verdict.Kind.RIGHT:
+        return "right"
+    if added and answer.kind != Verdict.Kind.WRONG:
+        named = answer.target and schema.follow(answer.kind == Verdict.Kind.REVERSED, answer.target)
+        return "wrong" if named == schema.follow(0, added) else "misnamed"
+    return "wrong"
+
+
+def _estimate(sizes: dict[str, int], judged: list[tuple[str, str, str]]) -> dict[str, Estimate]:
+    counts, outcomes = Counter(row[1] for row in judged), Counter(row[1:] for row in judged)
     return audit.estimate(
-        {name: audit.Stratum(size, counts[name], right[name]) for name, size in sizes.items()}
+        {
+            name: audit.Stratum(size, counts[name], outcomes[name, "right"], outcomes[name, "misnamed"])
+            for name, size in sizes.items()
+        }
     )
 
 

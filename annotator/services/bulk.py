@@ -32,7 +32,7 @@ class Preview:
 
 
 def preview(project: Project, filters: Filters) -> Preview:
-    if not (filters.like or filters.search or filters.relation):
+    if not (filters.like or filters.search.strip() or filters.relation):
         raise InputError("Choose the labels by a pattern, a search or a relation.")
     status = "flagged" if filters.status == "flagged" else "unreviewed"
     deck = Deck(project, replace(filters, order="file", status=status, audit=None))

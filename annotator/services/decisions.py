@@ -25,6 +25,11 @@ class Decision(NamedTuple):
     correction: Claim | None = None
 
 
+class Answer(NamedTuple):
+    kind: str
+    target: int | None
+
+
 def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]:
     """The verdicts that had been given and not undone at a position of the log; by default, now."""
     verdicts = Verdict.objects.filter(project=project)
@@ -34,17 +39,20 @@ def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]
     return verdicts.filter(kept, change__position__lte=position)
 
 
-def answers(audit: Audit) -> dict[int, str]:
+def answers(audit: Audit) -> dict[int, Answer]:
     """The latest verdict that each of its labels got in an audit."""
-    return dict(
-        standing(audit.project).filter(change__audit=audit).order_by("pk").values_list("label", "kind")
-    )
+    given = standing(audit.project).filter(change__audit=audit).order_by("pk")
+    return {
+        label: Answer(kind, target) for label, kind, target in given.values_list("label", "kind", "target")
+    }
 
 
 def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
     """A verdict on a single label outranks a bulk one; among equals, the latest holds."""
     fields = ("pk", "kind", "bulk", "label", "candidate", "relation", "target")
     latest: dict[Claim, tuple[tuple[bool, int], Decision]] = {}
+    # An audit hides earlier verdicts, so being unsure there cannot mean to withdraw one.
+    verdicts = verdicts.exclude(kind=Kind.UNSURE, change__audit__isnull=False)
     for pk, kind, bulk, label, candidate, relation, target in verdicts.order_by("pk").values_list(*fields):
         correction = None
         if target:
@@ -114,6 +122,8 @@ def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Ch
             judged = Label.objects.get(pk=decision.label)
             Mention.objects.filter(pk__in=[judged.head_id, judged.tail_id]).update(removed=None)
             claims[claim].append(_restate(judged, claim, judged.origin, change))
+            if change.position:
+                Project.objects.filter(pk=change.project_id).update(data_position=change.position)
     for claim, decision in decisions.items():
         if decision.correction:
             covered = {label.document_id for label in claims[decision.correction]}

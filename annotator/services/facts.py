@@ -9,13 +9,14 @@ from django.db import transaction
 
 from annotator.models import Change, Entity, Label, Predicate, Project, Relation, Snapshot, Triple, Verdict
 from annotator.models.labels import UNREVIEWED
-from annotator.services import changes, coverage, tables, verdicts
+from annotator.services import coverage, tables, verdicts
 from annotator.services.cards import Deck
 from annotator.services.queue import Claim, Filters
 from annotator.services.schema import Schema
 from annotator.services.sentences import Sentence
 from mlcore.errors import InputError
 
+Kind = Verdict.Kind
 CONFIDENT = 0.7
 SENTENCES_SHOWN = 3
 MOST_LABELS = 20_000
@@ -106,8 +107,8 @@ def _known(deck: Deck, claims: dict[Claim, list[tuple[float, int]]]) -> set[Clai
 
 
 @transaction.atomic
-def decide(project: Project, *, head: str, relation: str, tail: str, accept: bool, author: str) -> None:
-    """Accepting adds the triple, and relabels the sentences shown. Refusing confirms their NA."""
+def decide(project: Project, *, head: str, relation: str, tail: str, accept: bool, author: str) -> Change:
+    """Accepting adds the triple, and relabels the sentences shown. Refusing leaves them without it."""
     stated = Schema.of(project).named(relation)
     entities = dict(Entity.objects.of(project).filter(key__in=[head, tail]).values_list("key", "pk"))
     deck = Deck(project, Filters())
@@ -115,15 +116,21 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
     if claim not in support or claim in _known(deck, {claim: []}):
         raise InputError("That is no longer among the new facts.")
     shown = deck.sentences([pk for _, pk in support[claim][: SENTENCES_SHOWN if accept else None]])
-    kind = Verdict.Kind.OTHER if accept else Verdict.Kind.RIGHT
-    if judged := [
-        verdicts.Judgement(row.pk, kind, relation if accept else "", accept)
+    on_na, on_correction = (Kind.OTHER, Kind.RIGHT) if accept else (Kind.RIGHT, Kind.WRONG)
+    judged = [
+        verdicts.Judgement(
+            row.pk,
+            on_na if row.relation.is_na else on_correction,
+            relation if accept else "",
+            accept and row.relation.is_na,
+        )
         for row in shown
-        if row.relation.is_na
-    ]:
-        verdicts.record(project, judged, author=author, bulk=True)
+    ]
+    # It is bulk where it covers sentences that nobody saw.
+    change = verdicts.record(
+        project, judged, author=author, bulk=len(shown) > SENTENCES_SHOWN and not shown[0].reviewed
+    )
     if accept:
-        change = changes.append(project, Change.Kind.FACT, author=author)
         predicate = Predicate.objects.of(project).filter(relation=stated).first()
         predicate = predicate or Predicate.objects.create(
             project=project, added=change, name=stated.name, relation=stated
@@ -133,6 +140,7 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
             project=project, added=change, head_id=first, predicate=predicate, tail_id=second, accepted=True
         )
         Entity.objects.filter(pk__in=claim[:2]).update(in_kb=True)
+    return change
 
 
 def write_accepted(snapshot: Snapshot, stream: TextIO) -> int:

@@ -1,6 +1,7 @@
 """What the flags should rest on, and whether they do."""
 
 from collections.abc import Mapping
+from math import inf
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from xxhash import xxh3_128_hexdigest
 from annotator.models import FlagSet, Job, Project
 from annotator.services import jobs, options, scores
 from annotator.services.schema import Schema
+from mlcore.errors import InputError
 from mlcore.flags.settings import FlagSettings
 
 
@@ -40,6 +42,8 @@ def signature(project: Project, schema: Schema | None = None) -> str:
 
 def plan(project: Project, *, author: str, minutes: float | None = None) -> Job:
     """`minutes` limits the time spent on the entailment models."""
+    if minutes is not None and not 0 <= minutes < inf:
+        raise InputError("The limit in minutes is a number from 0 up.")
     title = "Flag likely wrong labels"
     return jobs.plan(project, "flag", title, author=author, signature=signature(project), minutes=minutes)
 

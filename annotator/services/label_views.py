@@ -115,20 +115,36 @@ def _tokens(stored: str, start: int, end: int) -> list[data.Span]:
 
 
 def apply_view(
-    snapshot: Snapshot, view: str, groups: Iterable[list[Entry]], *, drop_rejected: bool = False
+    snapshot: Snapshot,
+    view: str,
+    groups: Iterable[list[Entry]],
+    *,
+    drop_rejected: bool = False,
+    to_train: bool = False,
 ) -> Iterator[Entry]:
-    """`drop_rejected` leaves out the candidates that would otherwise turn into NA."""
+    """`drop_rejected` leaves out the candidates that would otherwise turn into NA.
+
+    `to_train` ignores verdicts on test labels, which identical labels in other splits would share.
+    """
     if view == "original":
         yield from (entry for group in groups for entry in group if entry.origin != HUMAN)
         return
     project, position = snapshot.project, snapshot.position
     schema = Schema.of(project, position)
-    decided = decisions.decide(decisions.standing(project, position), schema)
+    given = decisions.standing(project, position)
+    decided = decisions.decide(given.exclude(label__split="test") if to_train else given, schema)
     flags = scores.load(snapshot.flags if view == "cleaned" else None)
     flagged = dict(zip(flags.label.tolist(), range(len(flags.label)), strict=True))
     names = snapshot.relation_names
     for group in groups:
-        group, touched = [*group], False
+        group, touched = (
+            [
+                entry
+                for entry in group
+                if entry.origin != HUMAN or not to_train or (entry.candidate, entry.relation) in decided
+            ],
+            False,
+        )
         for index, entry in enumerate(group):
             decision = decided and decisions.decision_on((entry.candidate, entry.relation), decided, schema)
             if decision and decision.outcome not in UNREVIEWED:

@@ -70,7 +70,7 @@ def _learn(project: Project, known: EvidenceSet) -> FlagSet:
     labels, clues, evidence = _load(known)
     run = project.runs.first()
     weights = attention.of(run, labels.label)
-    verdicts, positions = _verdicts(project, labels, labels.relations[clues.relation])
+    verdicts, positions = _verdicts(project, labels, clues)
     # A run has seen the verdicts before it, so its attention would give those answers away.
     untainted = weights.copy()
     untainted[verdicts.label[positions <= (run.snapshot.position if run else 0)]] = np.nan
@@ -99,25 +99,29 @@ def _learn(project: Project, known: EvidenceSet) -> FlagSet:
     )
 
 
-def _verdicts(project: Project, labels: Labels, relations: np.ndarray) -> tuple[learner.Verdicts, np.ndarray]:
+def _verdicts(project: Project, labels: Labels, clues: Clues) -> tuple[learner.Verdicts, np.ndarray]:
     """What teaches, and when each was given. Audits must stay a fair test, so theirs do not."""
     given = decisions.standing(project, project.position).filter(change__audit=None)
     schema = Schema.of(project, project.position)
     decided = decisions.decide(given, schema)
     sizes = dict(given.filter(bulk=True).values_list("change").annotate(Count("pk")))
-    details = {pk: rest for pk, *rest in given.values_list("pk", "change", "change__position", "suggested")}
-    rows = []
+    fields = ("pk", "change", "change__position", "suggested", "label__split")
+    details = {pk: rest for pk, *rest in given.values_list(*fields)}
+    one_side = clues.teaches.all()
+    rows: dict[decisions.Claim, tuple[int, bool, float, int]] = {}
     for at in np.flatnonzero(np.isin(labels.candidate, [candidate for candidate, _ in decided])).tolist():
-        decision = decisions.decision_on((int(labels.candidate[at]), int(relations[at])), decided, schema)
-        if decision and decision.outcome in (Verdict.Kind.RIGHT, *REJECTED):
-            change, position, suggested = details[decision.verdict]
-            size = sizes.get(change, 1)
-            if decision.verdict % (size // BULK_EXAMPLES + 1) == 0:
-                weight = min(1, BULK_WEIGHT / min(size, BULK_EXAMPLES)) * (
-                    SUGGESTED_WEIGHT if suggested else 1
-                )
-                rows.append((at, decision.outcome == Verdict.Kind.RIGHT, weight, position))
-    table = np.array(rows, float).reshape(-1, 4).T
+        claim = int(labels.candidate[at]), int(labels.relations[clues.relation[at]])
+        decision = decisions.decision_on(claim, decided, schema)
+        if decision is None or decision.outcome not in (Verdict.Kind.RIGHT, *REJECTED):
+            continue
+        change, position, suggested, split = details[decision.verdict]
+        size = sizes.get(change, 1)
+        # Identical labels share a verdict, which teaches once, and only on its own side of the test split.
+        same_side = clues.teaches[at] == (split != "test") or one_side
+        if same_side and decision.verdict % (size // BULK_EXAMPLES + 1) == 0:
+            weight = min(1, BULK_WEIGHT / min(size, BULK_EXAMPLES)) * (SUGGESTED_WEIGHT if suggested else 1)
+            rows[claim] = at, decision.outcome == Verdict.Kind.RIGHT, weight, position
+    table = np.array(list(rows.values()), float).reshape(-1, 4).T
     return learner.Verdicts(table[0].astype(np.int64), table[1].astype(bool), table[2]), table[3]
 
 

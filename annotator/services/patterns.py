@@ -10,7 +10,7 @@ from annotator.services.cards import Deck
 from annotator.services.queue import Filters
 from annotator.services.sentences import Sentence
 
-ORDERS = {"size": "Most unreviewed labels", "suspect": "Most labels likely wrong"}
+ORDERS = {"size": "Most unreviewed labels", "suspect": "Most wrong labels expected"}
 EXAMPLES = 2
 
 

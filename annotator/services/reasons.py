@@ -38,6 +38,7 @@ ON_NA = ON_RELATION | {
         "Its wording is typical of related pairs.",
     ),
     Reason.DISTANCE: ("The two names stand far apart.", "The two names stand close together."),
+    Reason.TYPES: ("No relation allows these types of entity.", ""),
     Reason.DIRECTION: ("The relation in it runs the other way.", ""),
 }
 

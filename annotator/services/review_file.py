@@ -50,7 +50,7 @@ def review(
             judged[row.line] = verdicts.Judgement(ids[row.id], row.verdict, row.relation or "")
         except InputError as error:
             bad.append(formats.BadRow(row.file, row.line, str(error)))
-    refusals = dict(zip(judged, verdicts.check(project, list(judged.values()), audit), strict=True))
+    refusals = dict(zip(judged, verdicts.check(project, list(judged.values())), strict=True))
     bad += [formats.BadRow(path.name, line, cause) for line, cause in refusals.items() if cause]
     good = [judgement for line, judgement in judged.items() if not refusals[line]]
     report: dict[str, Any] = {

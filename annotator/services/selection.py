@@ -79,7 +79,9 @@ def choose(
         row, created = entry.row, entry.origin in (Label.Origin.HUMAN, Label.Origin.MODEL)
         if row.relation == NA and (created or entry.outcome not in ("", "right")):
             changed[f"made_na_by_{entry.decided_by}"] += 1
-        elif row.relation != NA:
+        elif row.relation == NA:
+            changed["kept_na"] += 1
+        else:
             changed[f"added_by_{entry.decided_by}" if created else "kept"] += 1
         bag = bags.setdefault((*row.pair, row.relation, entry.split), len(bags))
         draw = pair_fraction(*row.pair, purpose="export") if choice.na_ratio is not None else 0
@@ -120,6 +122,7 @@ def choose(
     return keep, {
         "original": {"positive": original["positive"], "na": original["na"]},
         "rejected": original["positive"] - changed.pop("kept", 0),
+        "na_rejected": original["na"] - changed.pop("kept_na", 0),
         "changed": dict(changed),
         "left_out": left_out,
         "rows": int(keep.sum()),

@@ -22,7 +22,7 @@ def now(project: Project, view: str = "reviewed") -> Snapshot:
         ).exists()
     ):
         raise InputError(
-            "The cleaned view needs flags, and the labels have changed since the last ones. Flag them again."
+            "The cleaned view needs flags, and the project has changed since the last ones. Flag it again."
         )
     return Snapshot(
         project=project,

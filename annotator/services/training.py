@@ -56,7 +56,7 @@ def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snap
     project = work.project
     taken = project.snapshots.get(pk=snapshot)
     groups = list(label_views.candidates(taken, work))
-    rows = label_views.by_split(label_views.apply_view(taken, labels, groups))
+    rows = label_views.by_split(label_views.apply_view(taken, labels, groups, to_train=True))
     if not rows["train"]:
         raise InputError(
             "There are no labels in the train split."
@@ -67,11 +67,7 @@ def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snap
         f"The {labels} labels of {taken}: " + ", ".join(f"{len(rows[split]):,} {split}" for split in SPLITS)
     )
     # Scores are always against the reviewed labels, whatever the run learnt from.
-    gold = (
-        rows
-        if labels == "reviewed"
-        else label_views.by_split(label_views.apply_view(taken, "reviewed", groups))
-    )
+    gold = label_views.by_split(label_views.apply_view(taken, "reviewed", groups))
 
     work.step("Loading the model")
     chosen = options.parse(models.entry(model).settings, settings)

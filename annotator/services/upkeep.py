@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from annotator.models import Job, Label, Project
 from annotator.models.jobs import ACTIVE
@@ -10,6 +11,7 @@ from mlcore.errors import InputError
 
 AUTHOR = "relsift"
 LEARN_TASK = "relsift.learn"
+RECHECK_SECONDS = 3
 RESEND_SECONDS = 30
 
 
@@ -17,22 +19,36 @@ class Upkeep:
     """It compares states instead of reacting to events, so nothing is missed, whoever made a change."""
 
     def __init__(self) -> None:
-        # For each project: the flags that a request to learn was sent for, and when.
-        self._asked: dict[int, tuple[object, float]] = {}
+        # For each project, when it was last looked at, and at which position of its log.
+        self._checked: dict[int, tuple[float, int]] = {}
+        # For those that are behind, when learning was asked for, and on top of which flags.
+        self._asked: dict[int, tuple[float, int | None]] = {}
 
     def tick(self) -> None:
         for project in Project.objects.all():
-            self._learn(project)
-            _flag(project)
-            _retrain(project)
+            if project.pk in self._asked or _is_due(
+                self._checked, project, project.position, RECHECK_SECONDS
+            ):
+                self._learn(project)
+                _flag(project)
+                _retrain(project)
 
     def _learn(self, project: Project) -> None:
-        if flag_state.is_behind(project):
-            newest = project.flag_sets.values_list("pk", flat=True).first()
-            asked_for, at = self._asked.get(project.pk, ("", 0))
-            if asked_for != newest or time.monotonic() - at > RESEND_SECONDS:
-                self._asked[project.pk] = newest, time.monotonic()
-                jobs.send(LEARN_TASK, project.pk, "learn")
+        if not flag_state.is_behind(project):
+            self._asked.pop(project.pk, None)
+        elif _is_due(
+            self._asked, project, project.flag_sets.values_list("pk", flat=True).first(), RESEND_SECONDS
+        ):
+            jobs.send(LEARN_TASK, project.pk, "learn")
+
+
+def _is_due(notes: dict[int, tuple[float, Any]], project: Project, state: object, seconds: float) -> bool:
+    """Whether the state has changed or the time is up since the last note, which is then renewed."""
+    noted, now = notes.get(project.pk), time.monotonic()
+    if noted and noted[1] == state and now - noted[0] < seconds:
+        return False
+    notes[project.pk] = now, state
+    return True
 
 
 def _flag(project: Project) -> None:

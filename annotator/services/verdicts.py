@@ -6,7 +6,7 @@ from uuid import UUID, uuid4
 
 from django.db import transaction
 
-from annotator.models import AuditItem, Change, Label, Project, Relation, Verdict
+from annotator.models import Change, Label, Project, Relation, Triple, Verdict
 from annotator.models.labels import label_id
 from annotator.services import changes, decisions, tables
 from annotator.services.schema import Schema
@@ -36,8 +36,10 @@ def record(
     """One entry of the log, undone as one. A token that was sent before adds nothing."""
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
-    schema, labels = Schema.of(project), _labels(project, judgements, audit)
+    schema, labels = Schema.of(project), _labels(project, judgements)
     rows = [(*_row(schema, labels, judgement), bulk) for judgement in judgements]
+    if audit:
+        _check_audit(project, judgements, audit)
     change = changes.append(
         project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
     )
@@ -46,9 +48,9 @@ def record(
     return change
 
 
-def check(project: Project, judgements: Sequence[Judgement], audit: int | None = None) -> Iterator[str]:
+def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
     """Why `record` would refuse each; empty where it would not."""
-    schema, labels = Schema.of(project), _labels(project, judgements, audit)
+    schema, labels = Schema.of(project), _labels(project, judgements)
     for judgement in judgements:
         try:
             _row(schema, labels, judgement)
@@ -57,15 +59,24 @@ def check(project: Project, judgements: Sequence[Judgement], audit: int | None =
             yield str(error)
 
 
-def _labels(project: Project, judgements: Sequence[Judgement], audit: int | None) -> dict[int, Any]:
+def _check_audit(project: Project, judgements: Sequence[Judgement], pk: int) -> None:
+    audit = project.audits.filter(pk=pk).first()
+    if audit is None:
+        raise InputError(f"There is no audit {pk} in {project}.")
+    drawn = set(audit.items.values_list("label", flat=True))
+    if len(decisions.answers(audit)) == len(drawn):
+        raise InputError(f"{audit} is complete, so its verdicts stand.")
+    if outside := {judgement.label for judgement in judgements} - drawn:
+        label = Label.objects.filter(project=project, pk=min(outside)).first()
+        raise InputError(f"{audit} did not draw the label “{label}”.")
+
+
+def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, Any]:
     """Removed labels count too: the reviewer may have had one on screen."""
-    labels = Label.objects.all()
-    if audit:
-        labels = labels.filter(
-            pk__in=AuditItem.objects.filter(audit=audit, audit__project=project).values("label")
-        )
     fields = ("pk", "project", "added__position", "candidate", "relation", "head__type", "tail__type")
-    found = tables.values_among(labels, "pk", {judgement.label for judgement in judgements}, *fields)
+    found = tables.values_among(
+        Label.objects.all(), "pk", {judgement.label for judgement in judgements}, *fields
+    )
     return {pk: rest for pk, owner, published, *rest in found if owner == project.pk and published}
 
 
@@ -113,5 +124,6 @@ def undo(project: Project, token: UUID, *, author: str) -> Change:
         raise InputError("There is no such decision to undo.")
     if not Change.objects.filter(undoes=change).exists():
         entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
+        Triple.objects.filter(project=project, accepted=True, added=change).update(removed=entry)
         decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))
     return change

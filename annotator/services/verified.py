@@ -33,7 +33,7 @@ def rows(drawn: Audit, snapshot: Snapshot) -> list[Row]:
     found = {}
     answers = decisions.answers(drawn)
     for sentence in Deck(project, Filters()).sentences(list(answers)):
-        row, candidate, answer = sentence.row, sentence.candidate, answers[sentence.pk]
+        row, candidate, answer = sentence.row, sentence.candidate, answers[sentence.pk].kind
         # Rejecting NA without naming a relation, like being unsure, leaves the truth unknown.
         if (
             stated[candidate]

@@ -16,7 +16,10 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         given = forms.valid(forms.FactForm(request.POST))
         facts.decide(project, author=author(request), **given)
         messages.success(
-            request, "It has joined the knowledge base." if given["accept"] else "Its sentences stay NA."
+            request,
+            "It has joined the knowledge base."
+            if given["accept"]
+            else "Its sentences do not get the relation.",
         )
         return redirect(request.get_full_path())
     offset = offset_of(request)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-# How a label stood when it was drawn. A missed one is an NA label that was rejected.
-KEPT, REJECTED, NA_KEPT, MISSED = STRATA = ("kept", "rejected", "na", "missed")
+# How a label stood when it was drawn. Missed and added are rejected NA; the flags named the latter's fact.
+KEPT, REJECTED, NA_KEPT, MISSED, ADDED = STRATA = ("kept", "rejected", "na", "missed", "added")
 _DRAWS = 4_000
 
 
@@ -14,6 +14,7 @@ class Stratum(NamedTuple):
     size: int
     judged: int = 0
     right: int = 0
+    misnamed: int = 0  # NA was wrong, but so is the relation that the flags added
 
 
 class Estimate(NamedTuple):
@@ -36,19 +37,23 @@ def allocate(sizes: Mapping[str, int], sample: int) -> dict[str, int]:
 
 
 def shares(
-    size: Mapping[str, int], right: Mapping[str, np.ndarray]
+    size: Mapping[str, int], right: Mapping[str, np.ndarray], misnamed: np.ndarray
 ) -> dict[str, tuple[np.ndarray, np.ndarray | int]]:
     """Each figure as a part and a whole, given how many labels of each stratum are right."""
-    true, na_right = right[KEPT] + right[REJECTED], right[NA_KEPT] + right[MISSED]
-    na, everything = size[NA_KEPT] + size[MISSED], sum(size.values())
+    true, na_right = right[KEPT] + right[REJECTED], right[NA_KEPT] + right[MISSED] + right[ADDED]
+    na, everything = size[NA_KEPT] + size[MISSED] + size[ADDED], sum(size.values())
+    added_rightly = size[ADDED] - right[ADDED] - misnamed
     rejected_rightly = size[REJECTED] - right[REJECTED] + size[MISSED] - right[MISSED]
     return {
         "original_decided_rightly": (true + na_right, everything),
         "original_precision": (true, size[KEPT] + size[REJECTED]),
         "original_true_kept": (true, true),
         "original_na_error": (na - na_right, na),
-        "cleaned_decided_rightly": (right[KEPT] + right[NA_KEPT] + rejected_rightly, everything),
-        "cleaned_precision": (right[KEPT], size[KEPT]),
+        "cleaned_decided_rightly": (
+            right[KEPT] + right[NA_KEPT] + rejected_rightly + added_rightly,
+            everything,
+        ),
+        "cleaned_precision": (right[KEPT] + added_rightly, size[KEPT] + size[ADDED]),
         "cleaned_true_kept": (right[KEPT], true),
         "cleaned_na_error": (size[NA_KEPT] - right[NA_KEPT], size[NA_KEPT]),
     }
@@ -61,16 +66,22 @@ def estimate(strata: Mapping[str, Stratum]) -> dict[str, Estimate]:
     as the sample nears the whole.
     """
     random = np.random.default_rng(0)
-    expected, simulated = {}, {}
+    sizes, expected, simulated = {}, {}, {}
     for name in STRATA:
-        size, judged, right = strata.get(name, Stratum(0))
-        expected[name] = np.array(size * right / judged if judged else np.nan if size else 0)
-        simulated[name] = right + random.binomial(
-            size - judged, random.beta(right + 0.5, judged - right + 0.5, _DRAWS)
-        )
-    sizes = {name: strata.get(name, Stratum(0)).size for name in STRATA}
-    draws, figures = shares(sizes, simulated), {}
-    for name, (part, whole) in shares(sizes, expected).items():
+        size, judged, right, misnamed = strata.get(name, Stratum(0))
+        counts = np.array([right, misnamed, judged - right - misnamed])
+        prior = np.array([0.5, 0.5 if name == ADDED else 1e-9, 0.5])
+        sizes[name] = size
+        expected[name] = counts * (size / judged if judged else np.nan if size else 0)
+        simulated[name] = (
+            counts + random.multinomial(size - judged, random.dirichlet(counts + prior, _DRAWS))
+        ).T
+    values, draws = (
+        shares(sizes, {name: found[name][0] for name in STRATA}, found[ADDED][1])
+        for found in (expected, simulated)
+    )
+    figures = {}
+    for name, (part, whole) in values.items():
         if whole > 0 and not np.isnan(part):
             value = float(part / whole)
             low, high = np.quantile(draws[name][0] / np.maximum(draws[name][1], 1), [0.025, 0.975])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,8 @@ class Entailer:
         logging.disable_progress_bar()
         self.device = best_device()
         try:
+            if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
+                raise ValueError("there is no such folder")
             self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             model = AutoModelForSequenceClassification.from_pretrained(
                 name, trust_remote_code=False, use_safetensors=True, dtype=compute_dtype("auto", self.device)

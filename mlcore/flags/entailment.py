@@ -83,7 +83,6 @@ class Inquiry:
                 entailer = load_model(name)
             except InputError as error:
                 self.failures[name] = str(error)
-                progress.log(str(error))
                 continue
             stage = ("Reading the sentences", "Trying other relations", "Trying the reverse")[slot]
             stage += f" with model {model + 1} of {len(self.models)}"
@@ -138,6 +137,8 @@ class Inquiry:
         if slot == ALTERNATIVE:
             odds = np.where(clues.is_na, clues.others_odds[:, 1], clues.others_odds[:, 0])
             return possible & (claim < 0) & ((odds > _UNLIKELY) | (len(self.relations) <= 4))
+        lead = self.odds[:, :model, REVERSED] - self.odds[:, :model, CLAIM]
+        possible &= ~(lead < UNDECIDED).any(axis=1) & ~np.isnan(self.odds[:, model, CLAIM])
         one_way = ~np.array([relation.symmetric for relation in self.relations])[clues.claimed]
         # The models are poor at direction, so they are asked only where the words speak against the label.
         return possible & one_way & np.where(clues.is_na, claim > 0, (claim < 0) & (clues.out_of_fold < 0))

@@ -33,6 +33,9 @@ class Case:
         # For NA, what matters is whether any relation is stated.
         self.second_wins = clues.is_na & (self.answers[:, ALTERNATIVE] > self.stated)
         self.stated = np.where(self.second_wins, self.answers[:, ALTERNATIVE], self.stated)
+        # By how much the claim reads better from tail to head.
+        self.lead = np.nan_to_num(mean_answer(self.odds[..., REVERSED] - self.odds[..., CLAIM])).clip(min=0)
+        self.reads_reversed = (self.lead > _UNDECIDED) & (self.answers[:, REVERSED] > _UNDECIDED)
         self.sign = np.where(clues.is_na, -1, 1)
 
     @cached_property
@@ -68,13 +71,17 @@ def _rival(case: Case) -> np.ndarray:
     return np.where(case.clues.is_na, 0, case.stated - case.stated[rival])
 
 
+def _types(case: Case) -> np.ndarray:
+    """NA is safe where the types allow no relation."""
+    return np.where(case.clues.is_na, case.clues.claimed < 0, -1.0 * case.clues.misfit)
+
+
 def _direction(case: Case) -> np.ndarray:
     clues = case.clues
-    lead = np.nan_to_num(case.answers[:, REVERSED] - case.answers[:, CLAIM]).clip(min=0)
     # The models often take a fact for its reverse, which then looks like a missed one.
     mirror = case.strongest[clues.candidate ^ 1]
     mirrored = (mirror >= 0) & (clues.relation[mirror] == case.missed) & (case.stated > 0)
-    return np.where(clues.is_na, np.maximum(lead, 2 * mirrored), -lead * (case.answers[:, REVERSED] > 0))
+    return np.where(clues.is_na, np.maximum(case.lead, 2 * mirrored), -case.lead * case.reads_reversed)
 
 
 def _model(index: int) -> Callable[[Case], np.ndarray]:
@@ -100,7 +107,7 @@ SOURCES = {
     "out_of_fold": Source(lambda case: case.clues.out_of_fold / 2, 0.4, 0.8),
     "distance": Source(lambda case: case.sign * (2 - case.clues.distance), 0.4, 0.4),
     "rival": Source(_rival, 0.75),
-    "types": Source(lambda case: -case.clues.misfit.astype(float), 4),
+    "types": Source(_types, 4, 4),
     "direction": Source(_direction, 0.5, 2),
     "bag": Source(lambda case: case.among_others(case.clues.bag)),
     "pattern": Source(lambda case: case.among_others(case.clues.pattern)),
@@ -111,8 +118,8 @@ SOURCES = {
     "relation": Source(lambda case: case.relation_mean),
     **{f"model_{index + 1}": Source(_model(index)) for index in range(3)},
 }
-# Most NA labels are right, whatever else is known.
-NA_ODDS = 1.0
+# Most NA labels are right. Entailment shows that for most of them; without it, it has to be assumed.
+NA_ODDS, NA_ODDS_UNREAD = 1.0, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,7 +139,7 @@ def weigh(clues: Clues, odds: np.ndarray) -> Evidence:
 
     rival = case.strongest[clues.candidate]
     by_words = ~case.read & (clues.others_odds[:, 0] > 0)
-    reverse = ~clues.is_na & (clues.fits_reversed | beats_the_label(case.answers[:, REVERSED]))
+    reverse = ~clues.is_na & (clues.fits_reversed | case.reads_reversed)
     better = np.select(
         [
             clues.is_na,
@@ -141,7 +148,7 @@ def weigh(clues: Clues, odds: np.ndarray) -> Evidence:
             beats_the_label(case.answers[:, ALTERNATIVE]) | by_words,
         ],
         [
-            np.where(case.read | by_words, case.missed, -1),
+            np.where(case.read | by_words | (clues.alternative < 0), case.missed, -1),
             clues.relation,
             clues.relation[rival],
             clues.alternative,

@@ -14,7 +14,7 @@ from scipy.special import expit
 
 from mlcore.flags import groups
 from mlcore.flags.clues import Clues
-from mlcore.flags.evidence import NA_ODDS, SOURCES, Evidence
+from mlcore.flags.evidence import NA_ODDS, NA_ODDS_UNREAD, SOURCES, Evidence
 from mlcore.flags.reasons import explain
 
 # How far verdicts may move each kind of weight: the standard deviations of the prior.
@@ -48,7 +48,7 @@ def learn(
     """`attention` may hold NaN. Verdicts on test labels move the flags of test labels only."""
     weights = np.array([(source.weight, source.na_weight) for source in SOURCES.values()], np.float32).T
     parts = evidence.values * weights[clues.is_na.astype(int)]
-    prior = parts.sum(axis=1) + NA_ODDS * clues.is_na
+    prior = parts.sum(axis=1) + (NA_ODDS if evidence.read.any() else NA_ODDS_UNREAD) * clues.is_na
     terms = _Terms(clues, evidence, prior, attention)
 
     teaching = Verdicts(*(array[clues.teaches[verdicts.label]] for array in verdicts))

@@ -10,7 +10,7 @@ class FlagSettings(Struct, frozen=True, forbid_unknown_fields=True):
     models: Annotated[
         tuple[str, ...],
         Meta(
-            description="Up to three entailment models by hub name or folder, the slowest last. "
+            description="Up to three entailment models by their Hugging Face names, the slowest last. "
             "Leave empty to choose by the language.",
             max_length=3,
             extra={"model": True},

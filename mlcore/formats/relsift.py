@@ -105,13 +105,13 @@ class Document(Record, tag="document"):
 
 
 class Audit(Record, tag="audit"):
-    """Each item is a label, with its relation and its stratum when it was drawn."""
+    """Each item is a label, with its relation, its stratum and its suggestion when it was drawn."""
 
     ref: int
     kind: Literal["labels", "test"]
     at: datetime
     population: dict[str, dict[str, Index]]
-    items: list[tuple[int, str, str]]
+    items: list[tuple[int, str, str, int | None]]
 
 
 class Verdict(Struct, omit_defaults=True):

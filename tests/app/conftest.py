@@ -61,7 +61,7 @@ class Commands:
         """Draw a sample, judge all of it and return the report."""
         pk = self("audit", "p", *options)["id"]
         answers = [f"{line['id']},{verdict_on(line)}" for line in self.queue("--audit", pk)]
-        self("review", "p", self.file("audit.csv", "id,verdict", *answers), "--audit", pk)
+        self("review", "p", self.file("audit.csv", "id,verdict,relation", *answers), "--audit", pk)
         return self("audit", "p")
 
     def export(self, *options, project="p"):

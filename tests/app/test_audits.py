@@ -43,7 +43,34 @@ def test_an_audit_is_blind_and_counts_only_when_complete(relsift, noisy, api, br
     api.decide(lines[0]["id"], "unsure", audit=pk)
 
     assert api.get(f"audits/{pk}/")["figures"]
+    assert "is complete" in api.decide(lines[1]["id"], "wrong", audit=pk, status=400)["detail"]
     assert "Labels decided rightly in the cleaned set" in browser.get("/p/p/").text
+
+
+def test_being_unsure_in_an_audit_withdraws_nothing(relsift, noisy):
+    relsift.review("sued-0,wrong,")
+    before = relsift.export()
+
+    relsift.audit(lambda line: "unsure", "--labels", 240)
+
+    assert relsift.export() == before
+
+
+def test_labels_that_an_audit_brings_back_are_counted(relsift):
+    relsift.load_demo()
+    relsift("audit", "p", "--labels", 60)
+    lines = relsift.queue("--audit", pk := relsift("audit", "p")["id"])
+    relsift("align", "p", "--set", "na_rate=0")
+
+    relsift(
+        "review",
+        "p",
+        relsift.file("a.csv", "id,verdict", *(f"{line['id']},right" for line in lines)),
+        "--audit",
+        pk,
+    )
+
+    assert relsift("stats", "p")["labels"] == len(relsift.export("--labels", "original"))
 
 
 def test_a_verified_test_set_is_frozen(relsift, noisy):

@@ -57,6 +57,24 @@ def test_test_verdicts_move_only_the_flags_of_test_labels(relsift, noisy):
     )
 
 
+def test_a_test_verdict_stays_out_of_its_twin_in_train(relsift, noisy, row):
+    relsift.load(
+        *(
+            row(split, "Ann founded Acme.", "Ann", "founded", "Acme", split=split)
+            for split in ("train", "test")
+        )
+    )
+    before = on_split(relsift, "dev")
+    relsift.train()
+
+    relsift.review("test,other,born_in")
+    relsift.train()
+
+    new, old = Project.objects.get().runs.all()
+    assert new.training_rows == old.training_rows
+    assert [line["p_wrong"] for line in on_split(relsift, "dev")] == [line["p_wrong"] for line in before]
+
+
 def test_types_condemn_a_label_and_suggest_the_reverse(relsift, row):
     rows = [row(f"r{n}", f"A{n} runs B{n}.", f"A{n}", "runs", f"B{n}") for n in range(5)]
     for each in rows:
@@ -141,12 +159,35 @@ def test_a_new_fact_joins_the_knowledge_base(relsift, people, api):
     relsift("kb", "other", relsift.folder / "facts.csv")
     assert relsift("stats", "other")["triples"] == relsift("stats", "p")["triples"] == 1
 
+    relsift("undo", "p", api.get("decisions/")["results"][0]["token"])
+    assert (relsift("stats", "p")["triples"], relsift.lines("facts")) == (0, [fact])
+
 
 def test_a_refused_fact_stays_na(relsift, people):
     relsift("facts", "p", "--refuse", "Mozart", "place_of_birth", "Salzburg")
 
     assert relsift.lines("facts") == []
     assert ("Mozart", "NA", "Salzburg") in relsift.claims("--labels", "cleaned")
+
+
+@pytest.mark.parametrize(
+    ("answer", "precision"), [("other,place_of_birth", 1), ("other,place_of_death", 2 / 3), ("right,", 2 / 3)]
+)
+def test_an_audit_checks_the_relation_that_the_flags_added(relsift, people, answer, precision):
+    answers = {"wrong": "wrong,", "other": "wrong,", "missed": answer}
+
+    figures = relsift.audit(lambda line: answers.get(line["id"], "right,"), "--labels", 10)["figures"]
+
+    assert figures["cleaned_precision"]["value"] == precision
+
+
+def test_a_correction_is_a_new_fact_until_it_is_refused(relsift, noisy):
+    relsift.review("saw-0,other,founded")
+    [fact] = relsift.lines("facts")
+
+    relsift("facts", "p", "--refuse", fact["head_id"], fact["relation"], fact["tail_id"])
+
+    assert relsift.lines("facts") == []
 
 
 def test_without_its_model_flagging_goes_on_and_says_so(relsift, noisy, browser, tmp_path):
@@ -196,8 +237,9 @@ def test_old_flags_go_unless_a_snapshot_names_them(relsift, noisy):
     )
 
 
-def test_cleaned_labels_need_flags_for_all_of_them(relsift, noisy, row):
+def test_cleaned_labels_need_flags_for_all_of_them(relsift, noisy, row, api):
     relsift("flag", "p")
     relsift.load(row("late", "Ann sued Bob.", "Ann", "founded", "Bob"))
 
-    assert "Flag them again" in relsift.fails("train", "p", "--labels", "cleaned")
+    assert "Flag it again" in api.post("train/", status=400, labels="cleaned")["detail"]
+    assert {row["decided_by"] for row in relsift.export("--labels", "cleaned")} == {"model"}

@@ -69,7 +69,7 @@ def test_an_audit_from_start_to_figures(project, page):
     expect(page.locator(".row.focus")).to_be_visible()
     expect(page.locator(".flag, .reason")).to_have_count(0)
 
-    page.keyboard.type("a" * 12)
+    page.keyboard.type("nan" + "a" * 11)
     page.get_by_role("link", name="See the result").click()
 
     expect(page.locator("tr", has_text="Precision of the kept labels")).to_contain_text("100%")

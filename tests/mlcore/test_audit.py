@@ -3,20 +3,21 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from mlcore.flags.audit import STRATA, Stratum, allocate, estimate, shares
+from mlcore.flags.audit import ADDED, STRATA, Stratum, allocate, estimate, shares
 
 # For each stratum, its size and how many of its labels are right.
 POPULATIONS = [
-    [(4_000, 3_600), (9_000, 600), (4_000, 3_850), (100, 40)],
-    [(1_300, 1_100), (3_000, 250), (0, 0), (0, 0)],
-    [(2_000, 1_500), (400, 150), (2_500, 1_200), (3_000, 400)],
+    [(4_000, 3_600), (9_000, 600), (4_000, 3_850), (30, 10), (100, 40)],
+    [(1_300, 1_100), (3_000, 250), (0, 0), (0, 0), (0, 0)],
+    [(2_000, 1_500), (400, 150), (2_500, 1_200), (100, 5), (3_000, 400)],
 ]
 
 
 @pytest.mark.parametrize("population", POPULATIONS)
 def test_intervals_cover_about_95_percent(population):
     sizes, right = (dict(zip(STRATA, column, strict=True)) for column in zip(*population, strict=True))
-    truth = {name: part / whole for name, (part, whole) in shares(sizes, right).items() if whole}
+    misnamed = sizes[ADDED] // 5
+    truth = {name: part / whole for name, (part, whole) in shares(sizes, right, misnamed).items() if whole}
     drawn, random, covered = allocate(sizes, 150), np.random.default_rng(0), defaultdict(list)
     for _ in range(500):
         sample = {
@@ -25,6 +26,10 @@ def test_intervals_cover_about_95_percent(population):
             )
             for name, size in sizes.items()
         }
+        added = [right[ADDED], misnamed, sizes[ADDED] - right[ADDED] - misnamed]
+        sample[ADDED] = Stratum(
+            sizes[ADDED], drawn[ADDED], *random.multivariate_hypergeometric(added, drawn[ADDED])[:2]
+        )
         for name, (_, low, high) in estimate(sample).items():
             covered[name].append(low <= truth[name] <= high)
     del covered["original_true_kept"]  # The original keeps everything.

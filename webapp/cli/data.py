@@ -16,6 +16,7 @@ from webapp.cli.base import (
     set_option,
     skip_option,
 )
+from webapp.cli.flags import ready_for
 
 
 @command("import")
@@ -138,17 +139,18 @@ def align(project: str, settings: dict[str, str]) -> Result:
 @click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
 def export(project: str, output: str | None, format: str, **options: Any) -> Result:
     """Write the labels, the whole project or the accepted facts to a file."""
-    from annotator.services import exporting, projects
+    from annotator.services import exporting
 
+    target = ready_for(project, options["labels"])
     if options["dry_run"]:
-        return run(exporting.plan(projects.named(project), author=AUTHOR, format=format, **options))
+        return run(exporting.plan(target, author=AUTHOR, format=format, **options))
     if not output:
         raise click.UsageError("Say where to write it with -o PATH.")
     path = Path(output)
     by_split = path.is_dir() or output.endswith(("/", ".zip"))
     if by_split and format in exporting.TITLES:
         raise click.UsageError(f"The {format} format is one file: name a file, not a folder or a zip.")
-    job = exporting.plan(projects.named(project), author=AUTHOR, format=format, by_split=by_split, **options)
+    job = exporting.plan(target, author=AUTHOR, format=format, by_split=by_split, **options)
     result = run(job)
     exporting.deliver(job, path)
     return result | {"file": str(path)}

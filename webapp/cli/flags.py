@@ -1,5 +1,6 @@
 """Commands that make flags, measure them and draw on them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -28,11 +29,19 @@ def flagged(name: str) -> "Project":
     return project
 
 
+def ready_for(name: str, view: str) -> "Project":
+    """Flags that the user has asked for once are kept up to date for the cleaned view."""
+    from annotator.services import projects
+
+    project = projects.named(name)
+    return flagged(name) if view == "cleaned" and project.flag_sets.exists() else project
+
+
 @command("flag")
 @click.argument("project")
 @click.option(
     "--minutes",
-    type=click.FloatRange(0, 10**6),
+    type=float,
     help="Stop asking the entailment models after this long. A later call goes on.",
 )
 @set_option
@@ -43,6 +52,11 @@ def flag(project: str, minutes: float | None, settings: dict[str, str]) -> Resul
     """
     from annotator.services import flag_state, projects
 
+    if "models" in settings:  # The server and later commands run in other folders.
+        names = (name.strip() for name in settings["models"].split("|"))
+        settings["models"] = "|".join(
+            str(Path(name).absolute()) if name and Path(name).is_dir() else name for name in names
+        )
     target = projects.named(project)
     flag_state.change_settings(target, settings, from_web=False)
     return run(flag_state.plan(target, author=AUTHOR, minutes=minutes))
@@ -86,9 +100,9 @@ def facts(
         raise click.UsageError("Give --accept or --refuse.")
     if triple := accept or refuse:
         head, relation, tail = triple
-        facts.decide(
+        change = facts.decide(
             flagged(project), head=head, relation=relation, tail=tail, accept=bool(accept), author=AUTHOR
         )
-        return {"accepted": bool(accept)}
+        return {"accepted": bool(accept), "token": str(change.token)}
     print_lines(listing.fact_records(flagged(project), limit=limit))
     return None

@@ -7,6 +7,7 @@ import click
 
 from mlcore.data import SPLITS
 from webapp.cli.base import AUTHOR, SPLIT, Result, command, labels_option, run, set_option
+from webapp.cli.flags import ready_for
 
 run_option = click.option("--run", "run_id", type=int, metavar="ID", help="By default, the newest.")
 
@@ -18,10 +19,12 @@ run_option = click.option("--run", "run_id", type=int, metavar="ID", help="By de
 @set_option
 def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Result:
     """Train a model, score it, and order each bag by its attention."""
-    from annotator.services import projects, training
+    from annotator.services import training
 
     return run(
-        training.plan(projects.named(project), author=AUTHOR, model=model, labels=labels, settings=settings)
+        training.plan(
+            ready_for(project, labels), author=AUTHOR, model=model, labels=labels, settings=settings
+        )
     )
 
 

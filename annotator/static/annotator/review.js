@@ -51,17 +51,19 @@ async function whileLoading(load) {
 
 function nextBag() {
   const key = stage.card?.dataset.key;
-  const later = visited.slice(position + 1).find((card) => card.dataset.key !== key);
+  const later = visited.slice(position + 1).find((card) => card.dataset.key !== key && !(audit && !rowsOf(card).some(isTodo)));
   if (later) return visit(later);
   const take = () => {
     // A verdict on identical text may have settled a card that was fetched ahead.
     while (deck.upcoming.length && !rowsOf(deck.upcoming[0]).some(isTodo)) deck.take();
     return deck.ready;
   };
-  if (take()) return visit(deck.take());
+  // An audit counts only when complete, so what was skipped comes round again.
+  const skipped = () => (audit ? visited.find((card) => rowsOf(card).some(isTodo)) : undefined);
+  if (take()) return visit(deck.take() ?? skipped());
   whileLoading(async () => {
     while (!take()) await deck.load();
-    return deck.take();
+    return deck.take() ?? skipped();
   });
 }
 
@@ -127,7 +129,7 @@ const commands = {
     if (stage.card?.dataset.relation === "NA") picker.open("Which relation holds from tail to head?", "NA", (name) => relabel(name, true));
     else if (stage.card && !("symmetric" in stage.card.dataset)) judge("reversed");
   },
-  accept: () => (stage.flagged.length ? decide(stage.flagged, asFlagged, true) : nextBag()),
+  accept: () => (stage.flagged.length ? decide(stage.flagged, asFlagged, true) : audit || nextBag()),
   allRight: () => judgeAll("right"),
   allWrong: () => judgeAll("wrong"),
   pattern: () => document.querySelector("#alike a")?.click(),
