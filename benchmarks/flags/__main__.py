@@ -40,4 +40,4 @@ with TemporaryDirectory() as temporary:
     if "waiting" in options.parts:
         waiting.report(JudgedSet(noise / "nyt"), minutes=(1, 2, 3))
     if "million" in options.parts:
-        waiting.report(JudgedSet(noise / "nyt"), minutes=(10, 15, 20, 25, 30), size=1_000_000)
+        waiting.report(JudgedSet(noise / "nyt"), minutes=(5, 10, 15, 20), size=1_000_000)

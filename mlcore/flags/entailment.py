@@ -26,8 +26,8 @@ _FIRST_CHUNK, _CHUNK, _CHUNK_SECONDS = 100, 20_000, 10
 _UNLIKELY = -3  # log odds under which an alternative is not worth a question
 # The models say yes too readily: half-way between right and wrong labels lies at these log odds.
 UNDECIDED = 1.76
-# Each model reads half as many claims as the one before it, the least clear ones, but at least this many.
-_SECOND_OPINIONS = 5_000
+# A later model reads the least clear claims only: this share of them, but at least this many.
+_SECOND_SHARE, _SECOND_OPINIONS = 0.6, 5_000
 
 
 def mean_answer(odds: np.ndarray) -> np.ndarray:
@@ -117,7 +117,7 @@ class Inquiry:
         labels = self._order[self._wanted(model, slot)[self._order]]
         if slot == CLAIM and model:
             clarity = np.abs(mean_answer(self.odds[labels, :model, CLAIM]) - UNDECIDED)
-            count = np.isnan(clarity).sum() + max(_SECOND_OPINIONS, len(labels) >> model)
+            count = np.isnan(clarity).sum() + max(_SECOND_OPINIONS, int(_SECOND_SHARE * len(labels)))
             labels = labels[np.argsort(np.nan_to_num(clarity, nan=-1), kind="stable")[:count]]
         unknown = labels[self._keys[labels, slot] == 0]
         for start in range(0, len(unknown), _CHUNK):

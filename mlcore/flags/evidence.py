@@ -105,7 +105,7 @@ SOURCES = {
     "entailment": Source(_entailment, 2.5, 2.5),
     "similar": Source(_similar_sentences, 2.5, 2.5),
     "out_of_fold": Source(lambda case: case.clues.out_of_fold / 2, 0.4, 0.8),
-    "distance": Source(lambda case: case.sign * (2 - case.clues.distance), 0.4, 0.4),
+    "distance": Source(lambda case: case.sign * (2 - case.clues.distance), 0.7, 0.7),
     "rival": Source(_rival, 0.75),
     "types": Source(_types, 4, 4),
     "direction": Source(_direction, 0.5, 2),
