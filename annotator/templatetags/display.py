@@ -77,7 +77,11 @@ def percent(share: float | None, of: float = 1) -> str:
 @register.filter
 def interval(figure: Estimate | None) -> str:
     """Rounded outwards."""
-    return f"{floor(100 * figure.low + 1e-9)}–{ceil(100 * figure.high - 1e-9)}%" if figure else ""
+    return (
+        f"{floor(100 * figure.low + 1e-9)}–{ceil(100 * figure.high - 1e-9)}%"
+        if figure and figure.low < figure.high
+        else ""
+    )
 
 
 @register.filter
