@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from annotator.models import Audit, AuditItem, Label, Project, Verdict
-from annotator.models.labels import UNREVIEWED
+from annotator.models import Audit, AuditItem, Project, Verdict
 from annotator.services import decisions, scores
 from annotator.services.queue import Filters, Queue
 from annotator.services.schema import Schema
@@ -73,13 +72,9 @@ def start(project: Project, kind: str, size: int = DEFAULT_SIZE) -> Audit:
 
 def _strata(queue: Queue, schema: Schema, suggestions: np.ndarray) -> np.ndarray:
     """How each label stands in the cleaned view: by its verdict, or else by its flag."""
-    labels = queue.index.label
-    rejected = queue.scores.column("p_wrong", labels) > scores.LIKELY_WRONG
-    judged = Label.objects.of(queue.project).filter(verdict__isnull=False).exclude(outcome__in=UNREVIEWED)
-    right = judged.filter(outcome=Verdict.Kind.RIGHT)
-    reviewed = np.isin(labels, list(judged.values_list("pk", flat=True)))
-    rejected |= reviewed
-    rejected[np.isin(labels, list(right.values_list("pk", flat=True)))] = False
+    reviewed = queue.reviewed()
+    flagged = queue.scores.column("p_wrong", queue.index.label) > scores.LIKELY_WRONG
+    rejected = np.where(reviewed, ~queue.reviewed((Verdict.Kind.RIGHT,)), flagged)
     is_na = queue.index.relation == schema.na.pk
     return 2 * is_na + rejected + (is_na & rejected & ~reviewed & (suggestions > 0))
 

@@ -1,6 +1,7 @@
 """Facts that the sentences state and the knowledge base lacks."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TextIO
 
@@ -8,11 +9,9 @@ import numpy as np
 from django.db import transaction
 
 from annotator.models import Change, Entity, Label, Predicate, Project, Relation, Snapshot, Triple, Verdict
-from annotator.models.labels import UNREVIEWED
 from annotator.services import coverage, tables, verdicts
 from annotator.services.cards import Deck
 from annotator.services.queue import Claim, Filters
-from annotator.services.schema import Schema
 from annotator.services.sentences import Sentence
 from mlcore.errors import InputError
 
@@ -75,8 +74,7 @@ def _support(deck: Deck) -> dict[Claim, list[tuple[float, int]]]:
     for pk, *ends in created.values_list("pk", "head_entity", "tail_entity", "relation"):
         support[Claim(*ends)].append((1.0, pk))
 
-    reviewed = list(judged.exclude(outcome__in=UNREVIEWED).values_list("pk", flat=True))
-    na = np.flatnonzero((index.relation == deck.schema.na.pk) & ~np.isin(index.label, reviewed))
+    na = np.flatnonzero((index.relation == deck.schema.na.pk) & ~deck.queue.reviewed())
     p_wrong, suggestion = (flags.column(name, index.label[na]) for name in ("p_wrong", "suggestion"))
     missed = np.flatnonzero((p_wrong > CONFIDENT) & np.isin(suggestion, list(deck.schema.relations)))
     for at in missed[np.argsort(-p_wrong[missed], kind="stable")][:MOST_LABELS]:
@@ -85,7 +83,7 @@ def _support(deck: Deck) -> dict[Claim, list[tuple[float, int]]]:
     return support
 
 
-def _known(deck: Deck, claims: dict[Claim, list[tuple[float, int]]]) -> set[Claim]:
+def _known(deck: Deck, claims: Iterable[Claim]) -> set[Claim]:
     """Imported labels stand for the knowledge base that they were made from."""
     project, entities = deck.project, {pk for claim in claims for pk in claim[:2]}
     supplied = Label.objects.visible(project).filter(origin=Label.Origin.IMPORTED)
@@ -109,11 +107,11 @@ def _known(deck: Deck, claims: dict[Claim, list[tuple[float, int]]]) -> set[Clai
 @transaction.atomic
 def decide(project: Project, *, head: str, relation: str, tail: str, accept: bool, author: str) -> Change:
     """Accepting adds the triple, and relabels the sentences shown. Refusing leaves them without it."""
-    stated = Schema.of(project).named(relation)
-    entities = dict(Entity.objects.of(project).filter(key__in=[head, tail]).values_list("key", "pk"))
     deck = Deck(project, Filters())
+    stated = deck.schema.named(relation)
+    entities = dict(Entity.objects.of(project).filter(key__in=[head, tail]).values_list("key", "pk"))
     claim, support = Claim(entities.get(head, 0), entities.get(tail, 0), stated.pk), _support(deck)
-    if claim not in support or claim in _known(deck, {claim: []}):
+    if claim not in support or claim in _known(deck, [claim]):
         raise InputError("That is no longer among the new facts.")
     shown = deck.sentences([pk for _, pk in support[claim][: SENTENCES_SHOWN if accept else None]])
     on_na, on_correction = (Kind.OTHER, Kind.RIGHT) if accept else (Kind.RIGHT, Kind.WRONG)

@@ -8,7 +8,7 @@ import msgspec
 from django.conf import settings
 from xxhash import xxh3_128_hexdigest
 
-from annotator.models import FlagSet, Job, Project
+from annotator.models import Job, Project
 from annotator.services import jobs, options, scores
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
@@ -71,14 +71,7 @@ def summary(project: Project) -> dict[str, Any] | None:
 def is_behind(project: Project) -> bool:
     """Whether there are verdicts, evidence or a run that the newest flags do not know."""
     evidence, flags = project.evidence_sets.first(), project.flag_sets.first()
-    return evidence is not None and (
-        flags is None or _basis(flags) != (evidence.pk, project.position, _newest_run(project))
-    )
-
-
-def _basis(flags: FlagSet) -> tuple[int | None, int, int | None]:
-    return flags.evidence_id, flags.position, flags.run_id
-
-
-def _newest_run(project: Project) -> int | None:
-    return project.runs.values_list("pk", flat=True).first()
+    if evidence is None or flags is None:
+        return evidence is not None
+    run = project.runs.values_list("pk", flat=True).first()
+    return (flags.evidence_id, flags.position, flags.run_id) != (evidence.pk, project.position, run)

@@ -137,14 +137,9 @@ def apply_view(
     flagged = dict(zip(flags.label.tolist(), range(len(flags.label)), strict=True))
     names = snapshot.relation_names
     for group in groups:
-        group, touched = (
-            [
-                entry
-                for entry in group
-                if entry.origin != HUMAN or not to_train or (entry.candidate, entry.relation) in decided
-            ],
-            False,
-        )
+        if to_train:
+            group = [e for e in group if e.origin != HUMAN or (e.candidate, e.relation) in decided]
+        group, touched = [*group], False
         for index, entry in enumerate(group):
             decision = decided and decisions.decision_on((entry.candidate, entry.relation), decided, schema)
             if decision and decision.outcome not in UNREVIEWED:

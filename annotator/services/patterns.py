@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annotator.models import Label, Project, Relation, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED
+from annotator.models import Project, Relation, Verdict
+from annotator.models.labels import REJECTED
 from annotator.services.cards import Deck
 from annotator.services.queue import Filters
 from annotator.services.sentences import Sentence
@@ -39,19 +39,14 @@ def largest(
     numbers = flags.column("pattern", index.label)
     known = ~np.isnan(numbers) & ((index.relation == relation) if relation else True)
     labels, group = index.label[known], numbers[known].astype(np.int64)
-    judged = list(Label.objects.of(project).filter(verdict__isnull=False).values_list("pk", "outcome"))
-
-    def having(outcomes: tuple[str, ...]) -> np.ndarray:
-        return np.isin(labels, [pk for pk, outcome in judged if outcome in outcomes])
-
-    is_open = ~having(tuple(set(Verdict.Kind.values) - set(UNREVIEWED)))
+    is_open = ~deck.queue.reviewed()[known]
     size, unreviewed, confirmed, rejected, wrong = (
         np.bincount(group, weights)
         for weights in (
             None,
             is_open,
-            having((Verdict.Kind.RIGHT,)),
-            having(REJECTED),
+            deck.queue.reviewed((Verdict.Kind.RIGHT,))[known],
+            deck.queue.reviewed(REJECTED)[known],
             is_open * flags.column("p_wrong", labels),
         )
     )

@@ -13,6 +13,7 @@ from annotator.models import FlagSet, Label, Project, Verdict
 from annotator.models.labels import REJECTED, UNREVIEWED
 from annotator.services import scores, search, tables
 from mlcore.data import SPLITS
+from mlcore.flags import groups
 
 Ids = NDArray[np.int64]
 ORDERS = {
@@ -115,6 +116,12 @@ class Queue:
             for fits, outcome in zip(keep.tolist(), outcomes, strict=True)
         ]
 
+    def reviewed(self, outcomes: tuple[str, ...] = ()) -> NDArray[np.bool_]:
+        """For each label of the index, whether a verdict has settled it; if given, with one of `outcomes`."""
+        judged = Label.objects.filter(project=self.project, verdict__isnull=False)
+        judged = judged.filter(outcome__in=outcomes) if outcomes else judged.exclude(outcome__in=UNREVIEWED)
+        return np.isin(self.index.label, list(judged.values_list("pk", flat=True)))
+
     def _fits(self, labels: Ids) -> NDArray[np.bool_]:
         keep = np.ones(len(labels), bool)
         if self.filters.search:
@@ -182,8 +189,7 @@ def _index(project: Project, position: int) -> Index:
     label, head, tail, relation, part = np.concatenate(
         [np.empty((0, 5), np.int64), *map(np.array, found)]
     ).T.copy()
-    _, bag = np.unique(head << 32 | tail, return_inverse=True)
-    _, claim = np.unique(bag << 32 | relation, return_inverse=True)
+    claim = groups.cross(groups.cross(head, tail), relation)
     return Index(label, head, tail, relation, part, claim)
 
 

@@ -19,6 +19,7 @@ from mlcore.flags import questions
 from mlcore.flags.wordings import wording_from_name
 
 SAMPLE = 8
+JUDGED = 3
 KIND = "wording"
 KEPT = timedelta(minutes=5)
 
@@ -26,12 +27,9 @@ KEPT = timedelta(minutes=5)
 def sample(project: Project, relation: Relation) -> list[Sentence]:
     """Judged sentences first, as they show whether the wording separates right from wrong."""
     ids: list[int] = []
-    for status, most in (("right", SAMPLE // 2 - 1), ("rejected", SAMPLE - 2), ("unreviewed", SAMPLE)):
+    for status, most in (("right", JUDGED), ("rejected", JUDGED), ("unreviewed", SAMPLE)):
         deck = Deck(project, Filters(order="random", status=status, relation=relation.pk))
-        ids += islice(
-            chain.from_iterable(deck.queue.labels()),
-            min(most - len(ids), SAMPLE if status == "unreviewed" else 3),
-        )
+        ids += islice(chain.from_iterable(deck.queue.labels()), min(most, SAMPLE - len(ids)))
     return deck.sentences(ids)
 
 
@@ -55,14 +53,9 @@ def try_out(work: Work, *, labels: list[int], wordings: list[str]) -> None:
     """For each wording and label, the probability that the fastest model gives."""
     from mlcore.flags.entailment import load_model  # Too heavy for the web process.
 
-    deck = Deck(work.project, Filters())
+    deck = Deck(work.project, Filters(order="random", status="all"))
     rows = [sentence.row for sentence in deck.sentences(labels)]
-    language = [
-        found.row.text
-        for found in deck.sentences(
-            next(Deck(work.project, Filters(order="random", status="all")).queue.labels(), [])
-        )
-    ]
+    language = [found.row.text for found in deck.sentences(next(deck.queue.labels(), []))]
     model = (flag_state.chosen_models(work.project) or questions.models_for(language))[0]
     work.step(f"Loading {model}")
     odds = (

@@ -84,10 +84,9 @@ def wording_from_name(name: str) -> str:
     """It reads Freebase, TACRED, Wikidata, SemEval and plain spellings."""
     if re.search(f"[{UNSPACED}]", name):
         return f"{{head}}的{name}是{{tail}}。"
-    if roles := re.fullmatch(r"(\w+)-(\w+)(?:\(e([12]),\s*e[12]\))?", name) if name[0].isupper() else None:
+    if name[0].isupper() and (roles := re.fullmatch(r"(\w+)-(\w+)\(e([12]),\s*e[12]\)", name)):
         first, second = ("{tail}", "{head}") if roles[3] == "2" else ("{head}", "{tail}")
-        if roles[3]:
-            return f"{first} is the {roles[1].lower()}, and {second} is its {roles[2].lower()}."
+        return f"{first} is the {roles[1].lower()}, and {second} is its {roles[2].lower()}."
     phrase = _phrase(name)
     if name.lower().startswith("org:") and f"org {phrase}" in _WORDING_OF:
         return _WORDING_OF[f"org {phrase}"]
