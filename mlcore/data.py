@@ -22,13 +22,29 @@ class Mention(Struct, frozen=True, gc=False):
     name: str = ""
     type: str = ""
 
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
+
+class Label(Struct, frozen=True, gc=False):
+    """The claim that a document expresses `relation` between two of its mentions, given by their places."""
+
+    head: int
+    tail: int
+    relation: str
+
 
 class Document(Struct, gc=False):
-    """One text of a raw corpus, with the mentions that its file brought."""
+    """One text with what is annotated in it. In a `complete` one, what is not annotated is not there."""
 
     text: str
     id: str = ""
     mentions: tuple[Mention, ...] = ()
+    labels: tuple[Label, ...] = ()
+    complete: bool = False
+    tokens: list[Span] | None = None
+    extra: dict[str, Any] | None = None
 
 
 class Row(Struct, gc=False):
@@ -51,6 +67,10 @@ class Row(Struct, gc=False):
         return self.head.entity, self.tail.entity
 
 
+class MentionType(Struct, frozen=True):
+    name: str
+
+
 class Relation(Struct, frozen=True):
     """`wording` is its claim in plain words: "{head} was born in {tail}." No types means any."""
 
@@ -62,9 +82,12 @@ class Relation(Struct, frozen=True):
 
     def allows(self, head_type: str, tail_type: str) -> bool:
         """A mention of unknown type fits anywhere."""
-        return all(
-            not kind or not allowed or kind.casefold() in map(str.casefold, allowed)
-            for kind, allowed in ((head_type, self.head_types), (tail_type, self.tail_types))
+        return any(
+            all(
+                not kind or not allowed or kind.casefold() in map(str.casefold, allowed)
+                for kind, allowed in zip(types, (self.head_types, self.tail_types), strict=True)
+            )
+            for types in [(head_type, tail_type), (tail_type, head_type)][: 1 + self.symmetric]
         )
 
 
@@ -78,3 +101,7 @@ def split_of_pair(first: str, second: str) -> Split:
     """Eight tenths of the pairs train, and a tenth each go to dev and test."""
     fraction = pair_fraction(first, second, purpose="split")
     return "train" if fraction < 0.8 else "dev" if fraction < 0.9 else "test"
+
+
+def split_of_text(text: str) -> Split:
+    return split_of_pair(text, "")

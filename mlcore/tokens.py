@@ -13,7 +13,7 @@ from itertools import chain
 
 import numpy as np
 
-from mlcore.data import Row
+from mlcore.data import Row, Span
 from mlcore.ragged import offsets_of, ranges, runs
 
 _SPACE, _LETTER, _ALONE = range(3)
@@ -61,13 +61,36 @@ def hash_words(words: Sequence[str]) -> np.ndarray:
     return _hash(codes, *_trimmed(_kinds(codes) == _LETTER, offsets[:-1], offsets[1:]))
 
 
+def word_spans(
+    text: str, tokens: Sequence[Span] | None = None, mentions: Sequence[Sequence[int]] = ()
+) -> np.ndarray:
+    """The (start, end) of each of `tokens`, or else of the text's words. The edges of `mentions` cut."""
+    if tokens:
+        spans = np.array(tokens, np.int64)
+        inside, cut = np.zeros(len(text), bool), np.zeros(len(text) + 1, bool)
+        inside[ranges(spans[:, 0], spans[:, 1] - spans[:, 0])] = True
+        cut[spans] = True
+    else:
+        inside, cut = _divide(_kinds(_code_points(text)))
+    for start, end in mentions:
+        cut[[start, end]] = True
+        for edge in (start, end - 1):
+            if start < end and not inside[edge] and not text[edge].isspace():  # such as "_"
+                inside[edge] = cut[edge] = cut[edge + 1] = True
+    return np.stack([np.flatnonzero(inside & cut[:-1]), np.flatnonzero(inside & cut[1:]) + 1], axis=1)
+
+
+def _divide(kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which characters are in a token, and the places i where none holds both character i - 1 and i."""
+    cut = np.ones(len(kinds) + 1, bool)
+    cut[1:-1] = (kinds[1:] != _LETTER) | (kinds[:-1] != _LETTER)
+    return kinds != _SPACE, cut
+
+
 def _tokenise(rows: Sequence[Row], offsets: np.ndarray) -> Tokens:
     codes = _code_points("\n".join(row.text for row in rows) + "\n")
     kinds = _kinds(codes)
-    inside = kinds != _SPACE
-    cut = np.ones(len(codes) + 1, bool)  # cut[i]: no token holds both character i - 1 and character i
-    letter = kinds == _LETTER
-    cut[1:-1] = ~(letter[1:] & letter[:-1])
+    inside, cut = _divide(kinds)
     _impose_own_tokens(rows, offsets, inside, cut)
 
     edges = np.array([(row.head.start, row.head.end, row.tail.start, row.tail.end) for row in rows])
@@ -79,7 +102,7 @@ def _tokenise(rows: Sequence[Row], offsets: np.ndarray) -> Tokens:
     firsts = np.searchsorted(starts, offsets)
     spans = np.searchsorted(starts, edges) - firsts[:-1, None]
     spans[:, 1::2] = np.maximum(spans[:, 1::2], spans[:, ::2] + 1)
-    words = _hash(codes, *_trimmed(letter, starts, ends))
+    words = _hash(codes, *_trimmed(kinds == _LETTER, starts, ends))
     return Tokens(words, np.diff(firsts), spans[:, :2], spans[:, 2:])
 
 

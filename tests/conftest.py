@@ -39,3 +39,10 @@ def entailment_model():
     except InputError as error:
         pytest.skip(str(error))
     return ENGLISH_MODELS[0]
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    from tests.made_up import save_tiny_encoder
+
+    return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))

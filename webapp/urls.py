@@ -5,6 +5,7 @@ from django.urls.converters import IntConverter
 from annotator.views import (
     accounts,
     alignment,
+    annotate,
     audits,
     browsing,
     exports,
@@ -35,7 +36,10 @@ in_project = [
         path(f"{name}/", browsing.listing, {"section": name}, name=name)
         for name in ("documents", "entities", "triples", "bags")
     ),
-    path("documents/<id:pk>/", browsing.document, name="document"),
+    path("documents/<id:pk>/", annotate.editor, name="document"),
+    path("annotate/", annotate.next_document, name="annotate"),
+    path("annotate/crosscheck/", annotate.check, name="crosscheck"),
+    path("annotate/types/", annotate.mention_types, name="mention-types"),
     path("entities/<id:pk>/", browsing.entity, name="entity"),
     path("relations/", relations.index, name="relations"),
     path("relations/new/", relations.edit, name="new-relation"),
@@ -58,6 +62,8 @@ in_project = [
     path("models/", runs.index, name="models"),
     path("models/retrain/", runs.retrain, name="retrain"),
     path("models/<id:pk>/", runs.detail, name="run"),
+    path("models/<id:pk>/try/", runs.try_out, name="try"),
+    path("evaluations/<id:pk>/mistakes/", runs.mistakes, name="mistakes"),
     path("export/", exports.index, name="export"),
     path("export/preview/", exports.preview, name="export-preview"),
     path("jobs/", jobs.index, name="jobs"),

@@ -12,6 +12,8 @@ if __name__ == "__main__":
     exit_with_parent()
     warnings.simplefilter("ignore", SecurityWarning)  # About running as root, which was the user's choice.
     queue = sys.argv[1]
+    if queue == "interactive":  # The usual second between two looks at the broker is too long to wait.
+        app.conf.broker_transport_options = {"polling_interval": 0.05}
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(
         ["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={queue}@%h", *alone]

@@ -13,12 +13,21 @@ from annotator.services import (
 )
 from mlcore.alignment import AlignSettings
 from mlcore.data import SPLITS
+from mlcore.extraction import MISTAKES
 from mlcore.flags.settings import FlagSettings
 from mlcore.models import MODELS
+from mlcore.spert.settings import SpertSettings
 
 
 def settings_field(*classes: type[msgspec.Struct]) -> s.Field:
     _, schemas = msgspec.json.schema_components(classes)
+    for entry in MODELS.values():
+        if entry.presets and entry.settings in classes:
+            preset = {
+                "enum": list(entry.presets),
+                "description": "It supplies the settings that are left out.",
+            }
+            schemas[entry.settings.__name__]["properties"]["preset"] = preset
 
     @extend_schema_field({"anyOf": list(schemas.values())})
     class SettingsField(s.DictField):
@@ -128,6 +137,24 @@ class Train(s.Serializer):
     labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
     settings = settings_field(*{entry.settings: None for entry in MODELS.values()})
     vectors = s.FileField(required=False, help_text="A word2vec or GloVe file, in a multipart request.")
+
+
+class CrossCheck(s.Serializer):
+    settings = settings_field(SpertSettings)
+
+
+class Extract(s.Serializer):
+    text = s.CharField(allow_blank=True, trim_whitespace=False)
+    run = s.IntegerField(
+        default=None, min_value=1, max_value=2**62, help_text="By default, the newest SpERT."
+    )
+
+
+class MistakeQuery(s.Serializer):
+    kind = s.ChoiceField(list(MISTAKES), default="")
+    of = s.ChoiceField(["mentions", "relations"], default="")
+    limit = s.IntegerField(default=100, min_value=1, max_value=10_000)
+    offset = s.IntegerField(default=0, min_value=0, max_value=2**40)
 
 
 class OnSplit(s.Serializer):

@@ -2,13 +2,15 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from annotator.api import review, views
+from annotator.api import documents, review, views
 
 top, in_project = SimpleRouter(), SimpleRouter()
 top.register("projects", views.Projects, basename="project")
 in_project.register("audits", review.Audits, basename="audit")
 in_project.register("bulk", review.Bulk, basename="bulk")
 in_project.register("decisions", review.Decisions, basename="decision")
+in_project.register("documents", documents.Documents, basename="document")
+in_project.register("entities", documents.Entities, basename="entity")
 in_project.register("facts", review.Facts, basename="fact")
 in_project.register("jobs", views.Jobs, basename="job")
 in_project.register("predicates", views.Predicates, basename="predicate")

@@ -15,8 +15,10 @@ from annotator.api.access import InProject
 from annotator.models import Job, Predicate, Project, Relation, Run
 from annotator.services import (
     alignment,
+    cross_check,
     evaluation,
     exporting,
+    extracting,
     flag_state,
     jobs,
     predicates,
@@ -24,9 +26,12 @@ from annotator.services import (
     projects,
     restructuring,
     schema,
+    span_evaluation,
     stats,
     uploads,
 )
+from annotator.services.options import refuse_server_paths
+from mlcore.spert.settings import SpertSettings
 
 
 def starts_job(request: Any = None) -> Any:
@@ -92,7 +97,24 @@ class Loop(InProject):
         """Estimate for every label whether it is wrong. Settings that are left out stay as they were."""
         options = self.valid(shapes.Flag)
         flag_state.change_settings(self.project, options.pop("settings"), from_web=True)
-        return started(jobs.submit(flag_state.plan(self.project, author=self.author, **options)))
+        planned = cross_check.before(flag_state.plan(self.project, author=self.author, **options))
+        return started([jobs.submit(job) for job in planned][-1])
+
+    @starts_job(shapes.CrossCheck)
+    @action(detail=False, methods=["post"])
+    def crosscheck(self, request: Request, project: str) -> Response:
+        """Look for errors and omissions in the complete documents, for the flags and the editor."""
+        given = self.valid(shapes.CrossCheck)["settings"]
+        refuse_server_paths(SpertSettings, given)
+        return started(jobs.submit(cross_check.plan(self.project, author=self.author, settings=given)))
+
+    @extend_schema(request=shapes.Extract, responses=OpenApiTypes.OBJECT)
+    @action(detail=False, methods=["post"])
+    def extract(self, request: Request, project: str) -> Response:
+        """Find mentions and relations in a text, at once. A label's head and tail count the mentions."""
+        return Response(
+            extracting.answer(extracting.plan(self.project, author=self.author, **self.valid(shapes.Extract)))
+        )
 
     @starts_job(shapes.Export)
     @action(detail=False, methods=["post"])
@@ -168,10 +190,17 @@ class Runs(ListModelMixin, RetrieveModelMixin, InProject):
     @starts_job(shapes.OnSplit)
     @action(detail=True, methods=["post"])
     def predict(self, request: Request, project: str, pk: str) -> Response:
-        """Give each bag its likeliest relations, in a file to be fetched from the job."""
+        """Predict for each bag or document, in a file to be fetched from the job."""
         return started(
             jobs.submit(prediction.plan(self.get_object(), author=self.author, **self.valid(shapes.OnSplit)))
         )
+
+    @extend_schema(parameters=[shapes.MistakeQuery], responses=OpenApiTypes.OBJECT)
+    @action(detail=True)
+    def mistakes(self, request: Request, project: str, pk: str) -> Response:
+        """Where a SpERT run's latest evaluation differs from the annotations."""
+        scored = span_evaluation.latest(self.get_object())
+        return Response(span_evaluation.mistakes(scored, **self.valid(shapes.MistakeQuery)))
 
 
 class Jobs(ListModelMixin, RetrieveModelMixin, InProject):

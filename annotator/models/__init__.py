@@ -1,20 +1,23 @@
 from annotator.models.access import ApiToken
 from annotator.models.audits import Audit, AuditItem
+from annotator.models.edits import Amendment, Completion
 from annotator.models.flags import EvidenceSet, FlagSet
 from annotator.models.jobs import Job, Upload
 from annotator.models.knowledge import Entity, Triple
 from annotator.models.labels import Label, Verdict
 from annotator.models.log import Change, Snapshot
 from annotator.models.projects import Project
-from annotator.models.runs import Evaluation, Run
+from annotator.models.runs import Evaluation, Mistake, Reading, Run
 from annotator.models.schema import Predicate, Relation
 from annotator.models.texts import Corpus, Document, Mention
 
 __all__ = [
+    "Amendment",
     "ApiToken",
     "Audit",
     "AuditItem",
     "Change",
+    "Completion",
     "Corpus",
     "Document",
     "Entity",
@@ -24,8 +27,10 @@ __all__ = [
     "Job",
     "Label",
     "Mention",
+    "Mistake",
     "Predicate",
     "Project",
+    "Reading",
     "Relation",
     "Run",
     "Snapshot",

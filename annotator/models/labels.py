@@ -3,8 +3,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Substr
 
 from annotator.models.knowledge import Entity
-from annotator.models.log import Change, Logged, link, text
-from annotator.models.projects import Project
+from annotator.models.log import Change, Decided, Logged, link, text
 from annotator.models.schema import Relation
 from annotator.models.texts import Document, Mention, digest_of
 from mlcore.data import SPLITS, Span
@@ -12,10 +11,10 @@ from mlcore.data import SPLITS, Span
 ID_PREFIX = "label-"
 
 
-def candidate_key(text_digest: int, head: Span, tail: Span) -> int:
+def candidate_key(text_digest: int, head: Span, tail: Span, variants: tuple[int, int] = (0, 0)) -> int:
     """The same for the same spans on identical text. Its lowest bit is the direction."""
-    first, second = sorted((head, tail))
-    return digest_of(f"{text_digest} {first[0]} {first[1]} {second[0]} {second[1]}") & ~1 | (head > tail)
+    ends = (*head, variants[0]), (*tail, variants[1])
+    return digest_of(f"{text_digest} {min(ends)} {max(ends)}") & ~1 | (ends[0] > ends[1])
 
 
 def reverse(candidate: int) -> int:
@@ -32,7 +31,7 @@ def sentence() -> Substr:
     return Substr("document__text", F("start") + 1, F("end") - F("start"), output_field=models.CharField())
 
 
-class Verdict(models.Model):
+class Verdict(Decided):
     """Append-only. It holds for every label of its candidate and relation, present or future."""
 
     class Kind(models.TextChoices):
@@ -43,7 +42,6 @@ class Verdict(models.Model):
         BAD_MENTION = "bad_mention", "Bad mention"
         UNSURE = "unsure"
 
-    project = link(Project)
     change = models.ForeignKey(Change, models.CASCADE, related_name="verdicts")
     label = link("Label")
     candidate = models.BigIntegerField()
@@ -105,3 +103,4 @@ class Label(Logged):
 
 UNREVIEWED = ("", Verdict.Kind.UNSURE)
 REJECTED = (Verdict.Kind.WRONG, Verdict.Kind.OTHER, Verdict.Kind.REVERSED)
+STANDING = (*UNREVIEWED, Verdict.Kind.RIGHT)

@@ -84,6 +84,29 @@ class Logged(models.Model):
         abstract = True
 
 
+DecidedRow = TypeVar("DecidedRow", bound="Decided")
+
+
+class DecidedQuerySet(models.QuerySet[DecidedRow]):
+    def standing(self, position: int | None = None) -> Self:
+        """Those that had been given and not undone at a position of the log; by default, now."""
+        if position is None:
+            return self.filter(Q(change__undo=None))
+        kept = Q(change__undo=None) | Q(change__undo__position__gt=position)
+        return self.filter(kept, change__position__lte=position)
+
+
+class Decided(models.Model):
+    """A person's decision. Each kind has a `change`, which an undo withdraws."""
+
+    project = link(Project)
+
+    objects = DecidedQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+
 class Snapshot(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
     position = models.BigIntegerField()

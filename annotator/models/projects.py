@@ -17,6 +17,7 @@ class Project(models.Model):
     data_position = models.BigIntegerField(default=0, help_text="Of the newest import, alignment or merge.")
     alignment = models.JSONField(default=dict, help_text="The settings of the last alignment.")
     flagging = models.JSONField(default=dict, help_text="The settings of the flags.")
+    mention_types = models.JSONField(default=list, help_text="In the order of their keys.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()

@@ -3,8 +3,15 @@ from pathlib import Path
 from django.db import models
 
 from annotator.models.jobs import Job
-from annotator.models.log import Snapshot
+from annotator.models.log import Snapshot, link
 from annotator.models.projects import Project
+from annotator.models.texts import Document
+from mlcore.models import MODELS
+
+
+class RunQuerySet(models.QuerySet["Run"]):
+    def of_kind(self, kind: str) -> "RunQuerySet":
+        return self.filter(model__in=[name for name, entry in MODELS.items() if entry.kind == kind])
 
 
 class Run(models.Model):
@@ -17,11 +24,17 @@ class Run(models.Model):
     training_rows = models.JSONField(help_text="How many rows of each relation it was given.")
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = RunQuerySet.as_manager()
+
     class Meta:
         ordering = ["-pk"]
 
     def __str__(self) -> str:
         return f"run {self.pk}"
+
+    @property
+    def kind(self) -> str:
+        return MODELS[self.model].kind
 
     @property
     def folder(self) -> Path:
@@ -39,3 +52,34 @@ class Evaluation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.run} on {self.split} of {self.snapshot}"
+
+
+class Mistake(models.Model):
+    """Where a span model and the annotations differ. Each side is a name, its spans and their types."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="mistakes")
+    document = link(Document)
+    kind = models.CharField(max_length=20)
+    of_relation = models.BooleanField()
+    gold = models.JSONField(null=True)
+    predicted = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Reading(models.Model):
+    """What a span model found in a document. It shows as suggestions once its job is done."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="readings")
+    project = link(Project)
+    document = link(Document, index=True)
+    out_of_fold = models.BooleanField(help_text="It checks the document's annotations.")
+    doubt = models.FloatField(help_text="The queue of documents starts with the highest.")
+    found = models.TextField(help_text="As JSON.")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "out_of_fold", "-doubt"])]
+
+    def __str__(self) -> str:
+        return f"reading of {self.document_id}"

@@ -23,12 +23,19 @@ class Document(Logged):
     digest = models.BigIntegerField()
     length = models.IntegerField()
     raw = models.BooleanField(help_text="It came without labels, so alignment reads it.")
+    split = text(help_text="The one that the user gave it; otherwise its text decides.")
+    came_complete = models.BooleanField(db_default=False, help_text="Its file annotated all of it.")
+    complete = models.BooleanField(db_default=False, help_text="What that and the completions come to now.")
+    extra = text(help_text="The other fields of its record, as JSON.")
     tokens = text(help_text="The imported tokens, as a JSON list of spans.")
     # Last, because SQLite reads a row up to the column it needs.
     text = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["project", "digest"])]
+        indexes = [
+            models.Index(fields=["project", "digest"]),
+            models.Index(fields=["project", "complete"], condition=models.Q(complete=True), name="complete"),
+        ]
 
     def __str__(self) -> str:
         return document_id(self.pk, self.name)
@@ -39,6 +46,8 @@ def document_id(pk: int, name: str) -> str:
 
 
 class Mention(Logged):
+    """As it was supplied or first drawn. What people did to it since is in its amendments."""
+
     document = link(Document, index=True)
     start = models.IntegerField()
     end = models.IntegerField()
@@ -46,6 +55,11 @@ class Mention(Logged):
     name = text(help_text="The name that its file gave it, where that differs from the text.")
     type = text()
     aligned = models.BooleanField(help_text="Found by alignment, which may also take it away.")
+    drawn = models.BooleanField(db_default=False, help_text="It exists only while an amendment says so.")
+    variant = models.IntegerField(db_default=0, help_text="Tells it from mentions that left the same span.")
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "drawn"], condition=models.Q(drawn=True), name="drawn")]
 
     def __str__(self) -> str:
         return f"{self.start}:{self.end}"

@@ -6,16 +6,17 @@ from itertools import chain
 from typing import Any
 
 import msgspec
+from django.db.models import Q
 
-from annotator.models import Document, Entity, Job, Label, Mention, Predicate, Project, Triple
+from annotator.models import Amendment, Document, Entity, Job, Label, Mention, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, candidate_key
-from annotator.services import coverage, jobs, options, tables
+from annotator.services import coverage, jobs, mentions, options, runs, tables
 from annotator.services.coverage import Fact
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.schema import Schema
 from annotator.services.work import Work
 from annotator.services.writer import NewLabel, Writer
-from mlcore import data, formats
+from mlcore import data, formats, models
 from mlcore.alignment import Aligner, AlignSettings, Match
 from mlcore.errors import InputError
 
@@ -32,6 +33,8 @@ def current_settings(project: Project, changes: Mapping[str, Any] | None = None)
 def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = None) -> Job:
     """Settings that are not given stay as they were at the last alignment."""
     chosen = msgspec.to_builtins(current_settings(project, settings))
+    if chosen["mentions"] == "spert":
+        runs.newest_span_run(project)
     return jobs.plan(project, "align", "Align", author=author, settings=chosen)
 
 
@@ -54,16 +57,20 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
         symmetric = [relation.name for relation in schema.positive if relation.symmetric]
         aligner = Aligner(entities.values(), facts, chosen, symmetric=symmetric)
 
+        spert = models.load(runs.newest_span_run(project).folder) if chosen.mentions == "spert" else None
+
         writer, found, done = Writer(draft), Counter[Fact](), 0
         changed: Counter[str] = Counter()
-        for page in tables.document_pages(documents, "digest", "text"):
-            linked = _linked_mentions(page) if chosen.mentions == "linked" else {}
+        for page in tables.document_pages(documents, "digest", "text", "complete"):
+            linked = _linked_mentions(project, page) if chosen.mentions in ("linked", "spert") else {}
             matches: list[list[Match]] = []
             for few in tables.batches(page, STEP):
                 work.step("Aligning", done + len(matches), total)
-                matches += aligner.align(
-                    [data.Document(text, mentions=linked.get(pk, ())) for pk, _, text in few]
-                )
+                given = [
+                    data.Document(text, "", linked.get(pk, ()), complete=complete)
+                    for pk, _, text, complete in few
+                ]
+                matches += aligner.align(_with_found_mentions(given, spert) if spert else given)
             found.update((m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches))
             with draft.batch():
                 changed += _replace_labels(
@@ -73,6 +80,7 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
 
         report = coverage.report(facts, found, entities, work.job.output)
         with draft.publishing():
+            mentions.add_types(project, writer.types)
             project.alignment = settings
             project.save(update_fields=["alignment"])
             work.finish(
@@ -102,23 +110,46 @@ def _knowledge(project: Project, schema: Schema) -> tuple[dict[str, formats.Enti
     return {entity.id: entity for entity in entities.values()}, list(facts)
 
 
-def _linked_mentions(page: list[Any]) -> dict[int, tuple[data.Mention, ...]]:
-    brought = Mention.objects.filter(removed=None, aligned=False)
-    fields = ("document", "start", "end", "entity__key", "name", "type")
-    mentions = defaultdict(list)
-    for document, start, end, key, name, kind in tables.values_among(
-        brought, "document", [row[0] for row in page], *fields
+def _linked_mentions(project: Project, page: list[Any]) -> dict[int, tuple[data.Mention, ...]]:
+    """Those that files brought, and what people made of them or drew."""
+    texts = {row[0]: row[2] for row in page}
+    states = mentions.amended(Amendment.objects.filter(document__in=texts).standing())
+    rows = Mention.objects.filter(Q(aligned=False) | Q(pk__in=states), removed=None)
+    found = defaultdict(list)
+    for pk, document, drawn, start, end, key, name, kind in tables.values_among(
+        rows, "document", texts, "pk", "document", "drawn", "start", "end", "entity__key", "name", "type"
     ):
-        mentions[document].append(data.Mention(start, end, key or "", name, kind))
-    return {document: tuple(found) for document, found in mentions.items()}
+        state = states.get(pk)
+        if state.deleted if state else drawn:
+            continue
+        # A linked one meets its own row again, and with that its amendments.
+        found[document].append(
+            state.value(texts[document])
+            if state and not key
+            else data.Mention(start, end, key or "", name, kind)
+        )
+    return {document: tuple(own) for document, own in found.items()}
+
+
+def _with_found_mentions(documents: list[data.Document], spert: Any) -> list[data.Document]:
+    """Where people have marked something, the model adds nothing that overlaps it."""
+    open_ones = [document for document in documents if not document.complete]
+    for document, found in zip(open_ones, spert.extract(open_ones), strict=True):
+        taken = {at for mention in document.mentions for at in range(*mention.span)}
+        document.mentions += tuple(
+            data.Mention(one.start, one.end, type=one.type)
+            for one in found.mentions
+            if taken.isdisjoint(range(one.start, one.end))
+        )
+    return documents
 
 
 def _new_labels(
     writer: Writer, schema: Schema, page: list[Any], matches: list[list[Match]]
 ) -> list[NewLabel]:
     placed = [(document, match) for document, found in zip(page, matches, strict=True) for match in found]
-    mentions = writer.mentions(
-        [(pk, text, mention) for (pk, _, text), match in placed for mention in (match.head, match.tail)],
+    stored = writer.mentions(
+        [(pk, text, mention) for (pk, _, text, _), match in placed for mention in (match.head, match.tail)],
         aligned=True,
     )
     return [
@@ -136,7 +167,7 @@ def _new_labels(
             data.split_of_pair(match.head.entity, match.tail.entity),
             False,
         )
-        for ((pk, digest, _), match), head, tail in zip(placed, mentions[::2], mentions[1::2], strict=True)
+        for ((pk, digest, *_), match), head, tail in zip(placed, stored[::2], stored[1::2], strict=True)
     ]
 
 

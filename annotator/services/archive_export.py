@@ -9,7 +9,9 @@ import msgspec
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from annotator.models import (
+    Amendment,
     Change,
+    Completion,
     Corpus,
     Document,
     Entity,
@@ -38,7 +40,9 @@ def write(snapshot: Snapshot, stream: BinaryIO, progress: Progress) -> Counter[s
 
 def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]:
     project, position = snapshot.project, snapshot.position
-    yield relsift.Header(relsift.VERSION, project.name, snapshot.pk, project.alignment, project.flagging)
+    yield relsift.Header(
+        relsift.VERSION, project.name, snapshot.pk, project.alignment, project.flagging, project.mention_types
+    )
 
     schema = Schema.of(project, position)
     for pk, relation in sorted((schema.relations | schema.retired).items()):
@@ -94,11 +98,17 @@ def _documents(
             found[document].append(row)
         return found
 
+    amended = set(Amendment.objects.filter(project=project).values_list("mention", flat=True))
+    completed = set(Completion.objects.filter(project=project).values_list("document", flat=True))
     total, done = documents.count(), 0
-    for page in tables.document_pages(documents, "corpus", "text", "name", "raw", "tokens"):
+    for page in tables.document_pages(
+        documents, "corpus", "text", "name", "raw", "tokens", "split", "came_complete", "extra"
+    ):
         progress.step("Writing the documents", done, total)
         done += len(page)
-        mentions = rows(Mention, page, "start", "end", "entity", "name", "type", "aligned")
+        mentions = rows(
+            Mention, page, "start", "end", "entity", "name", "type", "aligned", "drawn", "variant"
+        )
         labels = rows(
             Label,
             page,
@@ -113,7 +123,7 @@ def _documents(
             "row_id",
             "extra",
         )
-        for pk, corpus, text, name, raw, tokens in page:
+        for pk, corpus, text, name, raw, tokens, split, complete, extra in page:
             index = {row[0]: at for at, row in enumerate(mentions[pk])}
             yield relsift.Document(
                 corpora[corpus],
@@ -122,10 +132,27 @@ def _documents(
                 raw,
                 _from_json(tokens),
                 [
-                    relsift.Mention(start, end, keys.get(entity), called, kind, aligned, removed)
-                    for _, removed, start, end, entity, called, kind, aligned in mentions[pk]
+                    relsift.Mention(
+                        start,
+                        end,
+                        keys.get(entity),
+                        called,
+                        kind,
+                        aligned,
+                        removed,
+                        drawn,
+                        variant,
+                        ref if ref in amended else None,
+                    )
+                    for ref, removed, start, end, entity, called, kind, aligned, drawn, variant in mentions[
+                        pk
+                    ]
                 ],
                 [_label(row, index) for row in labels[pk] if not row[1] or row[0] in judged],
+                split or None,
+                complete,
+                _from_json(extra),
+                pk if pk in completed else None,
             )
 
 
@@ -146,15 +173,33 @@ def _history(snapshot: Snapshot) -> Iterator[relsift.Record]:
         position__lte=snapshot.position, kind__in=[Change.Kind.VERDICTS, Change.Kind.UNDO]
     )
     for page in tables.pages(entries, "token", "undoes__token", "author", "created_at", "audit"):
-        verdicts = defaultdict(list)
-        fields = ("change", "label", "kind", "target", "bulk", "suggested")
-        for change, *verdict in tables.values_among(
-            Verdict.objects.order_by("pk"), "change", [row[0] for row in page], *fields
-        ):
-            verdicts[change].append(relsift.Verdict(*verdict))
+        ids = [row[0] for row in page]
+        verdicts = _by_change(Verdict, ids, relsift.Verdict, "label", "kind", "target", "bulk", "suggested")
+        amendments = _by_change(
+            Amendment,
+            ids,
+            relsift.Amendment,
+            "mention",
+            "start",
+            "end",
+            "type",
+            "entity__key",
+            "deleted",
+            "suggested",
+        )
+        completions = _by_change(Completion, ids, relsift.Completion, "document", "complete")
         for pk, token, undone, author, at, audit in page:
             yield (
                 relsift.Undo(undone, author, at)
                 if undone
-                else relsift.Decision(token, author, at, verdicts[pk], audit)
+                else relsift.Decision(token, author, at, verdicts[pk], audit, amendments[pk], completions[pk])
             )
+
+
+def _by_change(model: Any, changes: list[int], record: type, *fields: str) -> dict[int, list[Any]]:
+    found = defaultdict(list)
+    for change, *values in tables.values_among(
+        model.objects.order_by("pk"), "change", changes, "change", *fields
+    ):
+        found[change].append(record(*values))
+    return found

@@ -11,8 +11,10 @@ from django.db import transaction
 from msgspec import structs
 
 from annotator.models import (
+    Amendment,
     AuditItem,
     Change,
+    Completion,
     Document,
     Entity,
     Label,
@@ -23,7 +25,7 @@ from annotator.models import (
     Verdict,
 )
 from annotator.models.labels import candidate_key
-from annotator.services import changes, options, tables, verdicts
+from annotator.services import changes, mentions, options, tables, verdicts
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.work import Work
 from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
@@ -78,6 +80,10 @@ class Restorer:
         self.successors: dict[int, int] = {}
         self.entities: dict[str, int] = {}
         self.labels: dict[int, int] = {}
+        self.documents: dict[int | None, int] = {}
+        self.amended: dict[
+            int | None, tuple[int, int, int]
+        ] = {}  # each mention, its document and that one's length
         # What `finish` writes, since a draft cannot hold it.
         self.later: list[tuple[int, Any]] = []
 
@@ -115,10 +121,16 @@ class Restorer:
 
     def _add_documents(self, corpus: str, numbered: Sequence[tuple[int, relsift.Document]]) -> None:
         stored = self.writer.documents(
-            corpus, [NewDocument(d.text, d.id, to_json(d.tokens), d.raw) for _, d in numbered]
+            corpus,
+            [
+                NewDocument(
+                    d.text, d.id, to_json(d.tokens), d.raw, d.split or "", d.complete, to_json(d.extra)
+                )
+                for _, d in numbered
+            ],
         )
         removed = self.draft.change.pk
-        mentions = [
+        rows = [
             (
                 pk,
                 m.start,
@@ -128,18 +140,47 @@ class Restorer:
                 m.type,
                 m.aligned,
                 removed if m.removed else None,
+                m.drawn,
+                m.variant,
             )
             for record, (pk, _) in zip(self._each(numbered), stored, strict=True)
             for m in record.mentions
         ]
-        columns = ("document_id", "start", "end", "entity_id", "name", "type", "aligned", "removed_id")
-        ids = self.draft.insert(Mention, columns, mentions)
+        columns = (
+            "document_id",
+            "start",
+            "end",
+            "entity_id",
+            "name",
+            "type",
+            "aligned",
+            "removed_id",
+            "drawn",
+            "variant",
+        )
+        ids = self.draft.insert(Mention, columns, rows)
         self.writer.added["mentions"] += len(ids)
 
+        ends = [
+            (d.text, d.mentions[at])
+            for _, d in numbered
+            for label in d.labels
+            for at in (label.head, label.tail)
+        ]
+        unlinked = self.writer.entities(
+            {text[m.start : m.end]: text[m.start : m.end] for text, m in ends if not m.entity}
+        )
         records, labels, first = [], [], 0
         for record, (pk, digest) in zip(self._each(numbered), stored, strict=True):
+            self.documents[record.ref] = pk
+            self.amended |= {
+                m.ref: (ids[at], pk, len(record.text)) for at, m in enumerate(record.mentions, first)
+            }
             for label in record.labels:
                 head, tail = first + label.head, first + label.tail
+                entities = [
+                    rows[at][3] or unlinked[record.text[slice(*rows[at][1:3])]] for at in (head, tail)
+                ]
                 records.append(label)
                 labels.append(
                     NewLabel(
@@ -148,9 +189,11 @@ class Restorer:
                         label.sentence[1],
                         ids[head],
                         ids[tail],
-                        mentions[head][3],
-                        mentions[tail][3],
-                        candidate_key(digest, mentions[head][1:3], mentions[tail][1:3]),
+                        entities[0],
+                        entities[1],
+                        candidate_key(
+                            digest, rows[head][1:3], rows[tail][1:3], (rows[head][-1], rows[tail][-1])
+                        ),
                         self.relations[label.relation].pk,
                         label.origin,
                         label.split,
@@ -173,6 +216,7 @@ class Restorer:
                 project.alignment = options.without_server_paths(AlignSettings, record.alignment)
                 project.flagging = options.without_server_paths(FlagSettings, record.flagging)
                 project.save(update_fields=["alignment", "flagging"])
+                mentions.add_types(project, record.mention_types)
             elif isinstance(record, relsift.Relation):
                 self._finish_relation(record)
             elif isinstance(record, relsift.Audit):
@@ -187,6 +231,7 @@ class Restorer:
                 )
             elif isinstance(record, relsift.Decision):
                 decided[record.token] = self._replay(record)
+        mentions.settle(project, self.draft.change)
 
     def _add_audit(self, record: relsift.Audit) -> None:
         project = self.draft.project
@@ -240,4 +285,28 @@ class Restorer:
         self.writer.added["verdicts"] += len(
             tables.insert(Verdict, verdicts.COLUMNS, rows, project_id=project.pk, change_id=change.pk)
         )
+        for one in record.amendments:
+            mention, document, length = self.amended[one.mention]
+            if not one.start < one.end <= length:
+                raise InputError(
+                    f"Line {self.line}: the span {one.start}:{one.end} does not fit its document."
+                )
+            fields = structs.asdict(one)
+            del fields["mention"], fields["entity"]
+            entity = self.entities[one.entity] if one.entity else None
+            Amendment.objects.create(
+                project=project,
+                change=change,
+                document_id=document,
+                mention_id=mention,
+                entity_id=entity,
+                **fields,
+            )
+        for done in record.completions:
+            Completion.objects.create(
+                project=project,
+                change=change,
+                document_id=self.documents[done.document],
+                complete=done.complete,
+            )
         return change

@@ -30,7 +30,7 @@ def store(work: Work, run: Run, model: LoadedRun, labels: list[Entry]) -> None:
 
 def complete(work: Work, snapshot: Snapshot, labels: list[Entry]) -> None:
     """Give the newest run's attention to labels that came after it."""
-    run = work.project.runs.first()
+    run = work.project.runs.of_kind("bag").first()
     if run and not np.array_equal(Attention.load(_path(run)).label, [entry.label for entry in labels]):
         store(work, run, LoadedRun(run, snapshot), labels)
 

@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
-from annotator.models import Document, Entity, Label, Mention, Project, Triple
-from annotator.models.labels import UNREVIEWED, sentence
+from annotator.models import Entity, Label, Project, Triple
+from annotator.models.labels import UNREVIEWED
 from annotator.services import search
 from annotator.services.schema import Schema
 
 PAGE = 50
 EXCERPT = 240
-# Characters of a document on one page.
-STRETCH = 20_000
 
 
 class Page(NamedTuple):
@@ -125,18 +123,3 @@ def bags(project: Project, words: str, after: str, *, entity: Entity | None = No
         for pair in shown
     ]
     return Page(items, "{}-{}".format(*shown[-1]) if len(pairs) > PAGE else "")
-
-
-def stretch(project: Project, document: Document, start: int) -> dict[str, Any]:
-    """A part of a document, with the mentions and labels that begin in it."""
-    end = start + STRETCH
-    within = {"document": document, "start__gte": start, "start__lt": end}
-    spans = Mention.objects.visible(project).filter(**within).values_list("start", "end")
-    labels = Label.objects.visible(project).filter(**within).select_related("head", "tail", "relation")
-    return {
-        "text": document.text[start:end],
-        "spans": [(first - start, last - start) for first, last in spans],
-        "labels": labels.annotate(sentence=sentence()).order_by("start", "pk")[:500],
-        "previous": max(start - STRETCH, 0) if start else None,
-        "next": end if end < document.length else None,
-    }

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 from math import ceil
 
 import numpy as np
@@ -81,7 +81,7 @@ class Deck:
         return list(islice(self._audit_cards(start) if self.blind else self._cards(start, skip), count))
 
     def _cards(self, start: int, skip: Collection[str]) -> Iterator[Card]:
-        for claim, label, after in self.queue.claims(start):
+        for claim, label, after in chain(self.queue.claims(start), self._drawn_claims(start)):
             if (
                 key_of(claim) not in skip
                 and (card := self.card(claim, around=label))
@@ -89,6 +89,17 @@ class Deck:
             ):
                 card.cursor = f"{self.queue.version}:{after}"
                 yield card
+
+    def _drawn_claims(self, start: int) -> Iterator[tuple[Claim, int, int]]:
+        """Labels that people made are in no queue, but a bag that is asked for shows them."""
+        head, tail, end = self.filters.head, self.filters.tail, len(self.queue.index.label)
+        if head and tail and self.filters.status == "all":
+            bag = Label.objects.visible(self.project).filter(head_entity=head, tail_entity=tail)
+            supplied = bag.exclude(origin=Label.Origin.HUMAN).values("relation")
+            own = sorted(set(bag.exclude(relation__in=supplied).values_list("relation", flat=True)))
+            for after, relation in enumerate(own, end + 1):
+                if after > start and self.filters.relation in (None, relation):
+                    yield Claim(head, tail, relation), 0, after
 
     def _audit_cards(self, after: int) -> Iterator[Card]:
         """One sentence each, since the rest of its bag would be a hint."""

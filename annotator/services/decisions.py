@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from copy import copy
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from annotator.models import Audit, Change, Label, Mention, Project, Verdict
 from annotator.models.labels import reverse
@@ -31,12 +31,7 @@ class Answer(NamedTuple):
 
 
 def standing(project: Project, position: int | None = None) -> QuerySet[Verdict]:
-    """The verdicts that had been given and not undone at a position of the log; by default, now."""
-    verdicts = Verdict.objects.filter(project=project)
-    if position is None:
-        return verdicts.filter(change__undo=None)
-    kept = Q(change__undo=None) | Q(change__undo__position__gt=position)
-    return verdicts.filter(kept, change__position__lte=position)
+    return Verdict.objects.filter(project=project).standing(position)
 
 
 def answers(audit: Audit) -> dict[int, Answer]:

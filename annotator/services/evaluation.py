@@ -7,7 +7,7 @@ import msgspec
 from django.db import transaction
 
 from annotator.models import Audit, Evaluation, Job, Run, Snapshot
-from annotator.services import jobs, label_views, snapshots, verified
+from annotator.services import jobs, label_views, snapshots, span_evaluation, verified
 from annotator.services.runs import LoadedRun
 from annotator.services.work import Work
 from mlcore import data, metrics
@@ -18,6 +18,8 @@ SPLITS = (*data.SPLITS, verified.SPLIT)
 
 
 def plan(run: Run, *, author: str, split: str = "test") -> Job:
+    if run.kind == "span" and split == verified.SPLIT:
+        raise InputError("A verified test set holds bags. Score this run on the test or the dev split.")
     return jobs.plan(
         run.project, "evaluate", f"Evaluate {run} on {split}", author=author, run=run.pk, split=split
     )
@@ -25,6 +27,9 @@ def plan(run: Run, *, author: str, split: str = "test") -> Job:
 
 def evaluate(work: Work, *, run: int, split: str) -> None:
     trained, snapshot = work.project.runs.get(pk=run), snapshots.take(work.project)
+    if trained.kind == "span":
+        span_evaluation.evaluate(work, trained, snapshot, split)
+        return
     test = _test(
         snapshot, split, label_views.by_split(label_views.entries(snapshot, "reviewed", progress=work))
     )
@@ -48,7 +53,7 @@ def for_new_run(work: Work, run: Run, model: LoadedRun, gold: dict[str, list[Row
     )
     if test is None:
         return []
-    previous = work.project.runs.filter(snapshot__position__lte=snapshot.position)[:1]
+    previous = work.project.runs.of_kind("bag").filter(snapshot__position__lte=snapshot.position)[:1]
     return [
         test.score(run, model, work),
         *(test.score(other, LoadedRun(other, snapshot), work) for other in previous),
@@ -96,5 +101,5 @@ def beside_previous(run: Run) -> list[Evaluation]:
         return []
     same_labels = Evaluation.objects.filter(
         snapshot=own.snapshot, split=own.split, verified_set=own.verified_set, run__lt=run
-    )
+    ).filter(run__in=run.project.runs.of_kind(run.kind))
     return [own, *same_labels.order_by("-run_id")[:1]]

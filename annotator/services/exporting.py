@@ -14,7 +14,7 @@ from django.db import transaction
 from msgspec import structs
 
 from annotator.models import Job, Project, Snapshot
-from annotator.services import archive_export, facts, jobs, selection, snapshots, stats, tables
+from annotator.services import archive_export, facts, jobs, selection, snapshots, span_export, stats, tables
 from annotator.services.selection import Choice
 from annotator.services.work import Work
 from mlcore.data import NA, SPLITS, Row
@@ -23,6 +23,7 @@ from mlcore.formats import opennre
 
 FORMATS = {
     "opennre": "OpenNRE JSON Lines",
+    "spert": "SpERT JSON",
     "relsift": "relsift (lossless)",
     "facts": "Accepted new facts, as CSV",
 }
@@ -48,6 +49,12 @@ def plan(
         if by_split or dry_run or replace(choice, labels="reviewed") != Choice():
             raise InputError(f"The {format} format holds {TITLES[format]}, so it takes no filter.")
         choice = Choice()
+    if format == "spert" and (
+        dry_run or choice != Choice(choice.labels, choice.split, verified_only=choice.verified_only)
+    ):
+        raise InputError(
+            "The spert format holds whole documents. It takes a view, a split and “verified only”."
+        )
     taken = (
         snapshots.find(project, snapshot, choice.labels)
         if snapshot
@@ -79,11 +86,11 @@ def export(work: Work, *, format: str, snapshot: int, by_split: bool, options: d
     taken, choice = work.project.snapshots.get(pk=snapshot), Choice(**options)
     counts = Counter(rows=0)
     name = {"relsift": "project", "facts": "facts"}.get(format, choice.labels)
-    path = (
-        work.job.output
-        / f"{work.project}-{name}-{snapshot}.{'zip' if by_split else 'csv' if format == 'facts' else 'jsonl'}"
-    )
-    if format == "facts":
+    suffix = "zip" if by_split else {"facts": "csv", "spert": "json"}.get(format, "jsonl")
+    path = work.job.output / f"{work.project}-{name}-{snapshot}.{suffix}"
+    if format == "spert":
+        counts = span_export.write(taken, choice, path, work)
+    elif format == "facts":
         with path.open("w", encoding="utf-8-sig", newline="") as table:
             counts["rows"] = facts.write_accepted(taken, table)
     elif by_split:
@@ -147,5 +154,7 @@ def deliver(job: Job, destination: Path) -> None:
         try:
             shutil.move(source, partial)
             partial.replace(destination)
+            if (types := job.output / span_export.TYPES).exists():
+                shutil.move(types, destination.with_name(f"{destination.stem}_{types.name}"))
         finally:
             partial.unlink(missing_ok=True)

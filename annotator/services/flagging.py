@@ -7,11 +7,10 @@ from uuid import uuid4
 import numpy as np
 from django.conf import settings
 from django.db import transaction
-from msgspec.structs import replace
 
 from annotator.models import Label, Snapshot
 from annotator.models.flags import flags_file
-from annotator.services import attention, flag_state, label_views, learning, snapshots
+from annotator.services import attention, cross_check, flag_state, label_views, learning, snapshots
 from annotator.services.label_views import Entry
 from annotator.services.learning import Labels
 from annotator.services.schema import Schema
@@ -59,7 +58,7 @@ class Gathering:
             else ""
         )
         names = snapshot.relation_names
-        relations = [replace(value, name=names[pk]) for pk, value in schema.values.items() if pk in names]
+        relations = schema.named_as_in(snapshot)
         rows = [entry.row for entry in labels]
 
         # Wordings and names play no part in the clues, so editing one does not cost them.
@@ -69,13 +68,16 @@ class Gathering:
         if self.project.evidence_sets.filter(clues=self.name).exists():
             self.clues = clues.Clues.load(path)
         else:
-            self.clues = clues.gather(
-                rows, relations, np.array([entry.split != "test" for entry in labels]), work
-            )
             ids = np.array([(entry.label, entry.candidate) for entry in labels]).T
-            Labels(ids[0], ids[1], np.array([pk for pk in schema.values if pk in names])).save(
-                learning.labels_file(self.project, self.name)
+            known = [pk for pk in schema.values if pk in names]
+            self.clues = clues.gather(
+                rows,
+                relations,
+                np.array([entry.split != "test" for entry in labels]),
+                work,
+                cross_check.of(self.project, ids[0], known),
             )
+            Labels(ids[0], ids[1], np.array(known)).save(learning.labels_file(self.project, self.name))
             self.clues.save(path)
         models = flag_state.chosen_models(self.project)
         models = questions.models_for([row.text for row in rows]) if models is None else models

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Count, F, OuterRef, Prefetch, Subquery
+from django.db.models import CharField, Count, F, OuterRef, Prefetch, Subquery
+from django.db.models.functions import Coalesce, Substr
 
-from annotator.models import Change, Label, Project, Verdict
+from annotator.models import Amendment, Change, Label, Project, Verdict
 from annotator.models.labels import label_id, reverse, sentence
 from annotator.services import tables
 
@@ -20,15 +21,20 @@ def decisions(project: Project) -> Any:
         .values("size")
     )
     entries = project.changes.filter(kind=Change.Kind.VERDICTS).order_by("-position")
-    return entries.annotate(size=Subquery(size), undo_position=F("undo__position"))
+    return entries.annotate(size=Coalesce(Subquery(size), 0), undo_position=F("undo__position"))
 
 
 def with_sentences(entries: Any) -> Any:
     """Each entry gets its first few verdicts as `shown`."""
     verdicts = Verdict.objects.select_related("relation", "target").order_by("pk")[:VERDICTS_SHOWN]
     labels = Label.objects.select_related("head", "tail").annotate(sentence=sentence())
+    words = Substr("document__text", F("start") + 1, F("end") - F("start"), output_field=CharField())
+    amendments = Amendment.objects.annotate(words=words).order_by("pk")[:VERDICTS_SHOWN]
     return entries.prefetch_related(
-        Prefetch("verdicts", verdicts, to_attr="shown"), Prefetch("shown__label", labels)
+        Prefetch("amendments", amendments, to_attr="amended"),
+        "completions",
+        Prefetch("verdicts", verdicts, to_attr="shown"),
+        Prefetch("shown__label", labels),
     )
 
 

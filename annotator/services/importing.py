@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from annotator import models
 from annotator.models import Job, Label, Project
 from annotator.models.labels import candidate_key
-from annotator.services import archive_import, jobs, splits, tables
+from annotator.services import archive_import, jobs, mentions, splits, tables
 from annotator.services.drafts import open_draft
 from annotator.services.predicates import Predicates
 from annotator.services.screening import Screen
 from annotator.services.work import Work
 from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
 from mlcore import formats
-from mlcore.data import SPLITS, Document, Row, split_of_pair
+from mlcore.data import SPLITS, Document, MentionType, Relation, Row, split_of_pair
 from mlcore.errors import InputError
 
 ARCHIVE = "relsift"
@@ -58,18 +59,25 @@ def import_data(
     screen = Screen(work, skip_bad_rows=skip_bad_rows)
     with open_draft(work) as draft:
         writer, predicates = Writer(draft), Predicates(draft)
+        declared: dict[int, Relation] = {}
         for path in map(Path, paths):
             corpus = path.name if len(paths) <= jobs.FILES_NAMED else jobs.name_files(paths)
             items = screen.good(formats.read(path, format=format, progress=work))
-            for batch in tables.batches_of_text(items, lambda item: len(item.text)):
+            for batch in tables.batches_of_text(items, lambda item: len(getattr(item, "text", ""))):
+                documents = [item for item in batch if isinstance(item, Document)]
+                if split and not all(map(_is_annotated, documents)):
+                    raise InputError(
+                        f"{path.name} has no labels to put in the {split} split. "
+                        "Leave the split out: alignment assigns it by entity pair."
+                    )
                 with draft.batch():
-                    documents = [item for item in batch if isinstance(item, Document)]
-                    if documents and split:
-                        raise InputError(
-                            f"{path.name} has no labels to put in the {split} split. "
-                            "Leave the split out: alignment assigns it by entity pair."
-                        )
-                    _add_documents(writer, corpus, documents)
+                    writer.types |= {item.name: None for item in batch if isinstance(item, MentionType)}
+                    declared |= {
+                        predicates[item.name].relation_id: item
+                        for item in batch
+                        if isinstance(item, Relation)
+                    }
+                    _add_documents(writer, predicates, corpus, documents, split or "", screen)
                     _add_rows(
                         writer,
                         predicates,
@@ -84,29 +92,83 @@ def import_data(
         ):
             screen.note(f"{shared:,} entity pairs are in both train and test, which flatters test scores.")
         with draft.publishing():
+            mentions.add_types(work.project, writer.types)
+            symmetric = [pk for pk, relation in declared.items() if relation.symmetric]
+            models.Relation.objects.filter(pk__in=symmetric).update(symmetric=True)
             work.finish(added=+writer.added, **screen.report())
 
 
-def _add_documents(writer: Writer, corpus: str, documents: list[Document]) -> None:
-    stored = writer.documents(
-        corpus, [NewDocument(document.text, document.id, "", True) for document in documents]
-    )
-    writer.mentions(
-        [
-            (pk, document.text, mention)
-            for document, (pk, _) in zip(documents, stored, strict=True)
-            for mention in document.mentions
-        ]
-    )
+def _is_annotated(document: Document) -> bool:
+    return document.complete or bool(document.labels) or bool(document.tokens and document.mentions)
+
+
+def _is_inverted(name: str, predicates: Predicates, screen: Screen) -> bool:
+    # Under a name that is still in use, labels are taken as this project exports them.
+    if inverted := predicates[name].inverted and name not in predicates.relations:
+        screen.note(f"“{name}” was inverted in this project, so head and tail were swapped.")
+    return inverted
+
+
+def _add_documents(
+    writer: Writer, predicates: Predicates, corpus: str, documents: list[Document], split: str, screen: Screen
+) -> None:
+    new = []
+    for one in documents:
+        own = one.extra.pop("split") if one.extra and one.extra.get("split") in SPLITS else ""
+        new.append(
+            NewDocument(
+                one.text,
+                one.id,
+                to_json(one.tokens),
+                not _is_annotated(one),
+                split or own,
+                one.complete,
+                to_json(one.extra),
+            )
+        )
+    stored = writer.documents(corpus, new)
+    placed = [
+        (pk, one.text, mention)
+        for one, (pk, _) in zip(documents, stored, strict=True)
+        for mention in one.mentions
+    ]
+    ids = iter(writer.mentions(placed))
+    ends = [one.mentions[at] for one in documents for label in one.labels for at in (label.head, label.tail)]
+    entities = writer.entities({mention.entity or mention.name: mention.name for mention in ends})
+    labels = []
+    for one, (pk, digest), given in zip(documents, stored, (document.split for document in new), strict=True):
+        own_ids = [next(ids).id for _ in one.mentions]
+        for label in one.labels:
+            first, second = (label.head, label.tail)[
+                :: -1 if _is_inverted(label.relation, predicates, screen) else 1
+            ]
+            head, tail = one.mentions[first], one.mentions[second]
+            pair = head.entity or head.name, tail.entity or tail.name
+            labels.append(
+                NewLabel(
+                    pk,
+                    0,
+                    len(one.text),
+                    own_ids[first],
+                    own_ids[second],
+                    entities[pair[0]],
+                    entities[pair[1]],
+                    candidate_key(digest, head.span, tail.span),
+                    predicates[label.relation].relation_id,
+                    IMPORTED,
+                    given or split_of_pair(*pair),
+                    bool(given),
+                )
+            )
+    if writer.labels(labels):
+        screen.note("Documents that were here already keep the split that they had.")
 
 
 def _add_rows(
     writer: Writer, predicates: Predicates, corpus: str, rows: list[Row], split: str | None, screen: Screen
 ) -> None:
     for row in rows:
-        # Under a name that is still in use, rows are taken as this project exports them.
-        if predicates[row.relation].inverted and row.relation not in predicates.relations:
-            screen.note(f"“{row.relation}” was inverted in this project, so head and tail were swapped.")
+        if _is_inverted(row.relation, predicates, screen):
             row.head, row.tail = row.tail, row.head
     documents = writer.documents(
         corpus, [NewDocument(row.text, "", to_json(row.tokens), False) for row in rows]
@@ -131,9 +193,7 @@ def _add_rows(
                 tail.id,
                 head.detail,
                 tail.detail,
-                candidate_key(
-                    document.detail, (row.head.start, row.head.end), (row.tail.start, row.tail.end)
-                ),
+                candidate_key(document.detail, row.head.span, row.tail.span),
                 predicates[row.relation].relation_id,
                 IMPORTED,
                 given or split_of_pair(*row.pair),

@@ -1,6 +1,8 @@
 """Starting, running, cancelling and recovering jobs."""
 
 import logging
+import shutil
+import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -12,6 +14,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from annotator.models import Job, Project
+from annotator.models.jobs import ACTIVE
 from annotator.services import processes
 from annotator.services.work import Cancelled, Work
 from mlcore.errors import InputError
@@ -31,12 +34,15 @@ KINDS = {
     "train": ("models", "training.train"),
     "evaluate": ("models", "evaluation.evaluate"),
     "predict": ("models", "prediction.predict"),
+    "crosscheck": ("models", "cross_check.check"),
     "flag": ("evidence", "flagging.flag"),
     "export": ("data", "exporting.export"),
     "preview": ("data", "exporting.preview"),
     "wording": ("interactive", "wordings.try_out"),
+    "extract": ("interactive", "extracting.extract"),
 }
 RESEND_AFTER = timedelta(minutes=1)
+INTERACTIVE_KEPT = timedelta(minutes=5)
 FILES_NAMED = 3
 
 
@@ -77,6 +83,10 @@ def run_here(job: Job, display: Progress = SILENT) -> Job:
         job.save()
         _claim(job.pk)
     _perform(job, display)
+    return _succeeded(job)
+
+
+def _succeeded(job: Job) -> Job:
     job.refresh_from_db()
     if job.state != Job.State.DONE:
         raise JobFailed(job.error or "The job was cancelled.", **job.result)
@@ -92,6 +102,26 @@ def queue_of(job_id: int) -> str | None:
     """None unless it is waiting."""
     job = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first()
     return KINDS[job.kind][0] if job else None
+
+
+def wait_for(job: Job, seconds: float) -> Job:
+    """For an interactive job. It is cancelled if it takes longer, and raises unless it succeeds."""
+    deadline, unfinished = time.monotonic() + seconds, Job.objects.filter(pk=job.pk, state__in=ACTIVE)
+    while unfinished.exists():
+        if time.monotonic() > deadline:
+            cancel(job)
+            raise InputError(f"No worker answered within {seconds:.0f} seconds. Try again.")
+        time.sleep(0.01)
+    return _succeeded(job)
+
+
+def forget_old(project: Project, kind: str) -> None:
+    """Interactive jobs are of no use once they have answered."""
+    for old in project.jobs.filter(
+        kind=kind, finished_at__lt=timezone.now() - INTERACTIVE_KEPT, readings=None
+    ):
+        shutil.rmtree(old.folder, ignore_errors=True)
+        old.delete()
 
 
 def cancel(job: Job) -> None:

@@ -68,7 +68,7 @@ def refresh(project: Project) -> FlagSet | None:
 
 def _learn(project: Project, known: EvidenceSet) -> FlagSet:
     labels, clues, evidence = _load(known)
-    run = project.runs.first()
+    run = project.runs.of_kind("bag").first()
     weights = attention.of(run, labels.label)
     verdicts, positions = _verdicts(project, labels, clues)
     # A run has seen the verdicts before it, so its attention would give those answers away.

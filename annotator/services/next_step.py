@@ -1,9 +1,21 @@
 """What a project needs next."""
 
-from annotator.models import Audit, Job, Project
-from annotator.services import audits, stats
+from annotator.models import Audit, Document, Job, Project
+from annotator.services import audits, cross_check, stats
 
 SHARE_WORTH_REVIEWING = 0.1
+WORTH_TRAINING = 20  # complete documents that the newest run has not seen
+
+
+def _in_annotation(project: Project) -> str:
+    run = project.runs.of_kind("span").first()
+    new = (
+        stats.completions_since(project, run.snapshot.position) if run else stats.complete_documents(project)
+    )
+    is_open = Document.objects.of(project).filter(complete=False).exists()
+    if new >= WORTH_TRAINING or (new and not is_open):
+        return "train_spert"
+    return "annotate" if is_open else "crosscheck" if cross_check.is_due(project) else "export"
 
 
 def of(project: Project) -> str:
@@ -16,6 +28,8 @@ def of(project: Project) -> str:
         arrived = done.filter(kind__in=["import", "kb"], pk__gt=aligned.pk if aligned else 0)
         if not aligned or any(result.get("added") for result in arrived.values_list("result", flat=True)):
             return "align"
+    if stats.complete_documents(project) and not held.triples:
+        return _in_annotation(project)
     if not held.labels:
         return "mend_alignment" if held.triples else "import_triples"
     if stats.review(project).reviewed < SHARE_WORTH_REVIEWING * held.labels:

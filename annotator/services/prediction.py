@@ -1,11 +1,11 @@
-"""A run's best guess for each bag, as JSON Lines."""
+"""A run's best guess for each bag or document, as JSON Lines."""
 
 import msgspec
 import numpy as np
 from django.db import transaction
 
 from annotator.models import Job, Run
-from annotator.services import jobs, label_views, snapshots
+from annotator.services import jobs, label_views, snapshots, span_prediction
 from annotator.services.runs import LoadedRun
 from annotator.services.work import Work
 from mlcore.data import NA
@@ -20,7 +20,10 @@ def plan(run: Run, *, author: str, split: str | None = None) -> Job:
 
 
 def predict(work: Work, *, run: int, split: str | None) -> None:
-    snapshot = snapshots.take(work.project)
+    trained, snapshot = work.project.runs.get(pk=run), snapshots.take(work.project)
+    if trained.kind == "span":
+        span_prediction.predict(work, trained, snapshot, split, work.job.output / FILE)
+        return
     rows = [
         entry.row
         for entry in label_views.entries(snapshot, "reviewed", progress=work)
@@ -28,7 +31,7 @@ def predict(work: Work, *, run: int, split: str | None) -> None:
     ]
     if not rows:
         raise InputError(f"There are no labels in the {split} split." if split else "There are no labels.")
-    prediction = LoadedRun(work.project.runs.get(pk=run), snapshot).predict(rows, work)
+    prediction = LoadedRun(trained, snapshot).predict(rows, work)
     best = np.argsort(-prediction.scores, axis=1)[:, :RELATIONS_LISTED]
     best_scores = np.take_along_axis(prediction.scores, best, axis=1).astype(float).round(4)
     names = {mention.entity: mention.name for row in rows for mention in (row.head, row.tail)}

@@ -22,6 +22,10 @@ ON_RELATION = {
     Reason.RIVAL: ("", "It states another relation of this pair more clearly."),
     Reason.TYPES: ("", "{relation} does not allow these types of entity."),
     Reason.DIRECTION: ("", "It reads better the other way round."),
+    Reason.CROSS_CHECK: (
+        "A model that has not seen this document reads it the same way.",
+        "A model that has not seen this document does not find this relation.",
+    ),
     Reason.OTHER_VERDICTS: ("Reviewers confirmed similar labels.", "Reviewers rejected similar labels."),
 }
 ON_NA = ON_RELATION | {
@@ -40,6 +44,7 @@ ON_NA = ON_RELATION | {
     Reason.DISTANCE: ("The two names stand far apart.", "The two names stand close together."),
     Reason.TYPES: ("No relation allows these types of entity.", ""),
     Reason.DIRECTION: ("The relation in it runs the other way.", ""),
+    Reason.CROSS_CHECK: ("", "A model that has not seen this document finds a relation that has no label."),
 }
 
 

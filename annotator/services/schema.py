@@ -5,8 +5,9 @@ from difflib import get_close_matches
 from typing import Any, cast
 
 from django.db import transaction
+from msgspec.structs import replace
 
-from annotator.models import Project, Relation
+from annotator.models import Project, Relation, Snapshot
 from annotator.models.labels import reverse
 from annotator.models.log import changes_after
 from mlcore import data
@@ -43,6 +44,10 @@ class Schema:
     @property
     def values(self) -> dict[int, data.Relation]:
         return {pk: self.relations[pk].value for pk in sorted(self.relations)}
+
+    def named_as_in(self, snapshot: Snapshot) -> list[data.Relation]:
+        names = snapshot.relation_names
+        return [replace(value, name=names[pk]) for pk, value in self.values.items() if pk in names]
 
     def named(self, name: str) -> Relation:
         if name in self.by_name:

@@ -62,7 +62,7 @@ def _in_view(
                 original.update(
                     "na" if entry.row.relation == NA else "positive"
                     for entry in group
-                    if entry.origin != Label.Origin.HUMAN
+                    if entry.origin not in (Label.Origin.HUMAN, Label.Origin.MODEL)
                 )
                 yield group
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.models import Label, Relation
+from annotator.models import Amendment, Label, Relation
 from annotator.models.labels import UNREVIEWED, label_id, sentence
-from annotator.services import reasons, tables
+from annotator.services import mentions, reasons, tables
 from annotator.services.schema import Schema
 from annotator.services.scores import LIKELY_WRONG, Score, Scores
-from mlcore.data import Mention, Row
+from mlcore.data import Mention, Row, Span
 from mlcore.flags.patterns import pattern
 
 # A label that is clearly right needs no alternative.
@@ -17,7 +17,7 @@ MENTION = ("__start", "__end", "_entity__key")
 FIELDS = (
     *("pk", "row_id", "sentence", "start", "candidate", "relation", "origin", "split"),
     *(end + field for end in ("head", "tail") for field in MENTION),
-    *("outcome", "verdict__change__author", "verdict__target"),
+    *("outcome", "verdict__change__author", "verdict__target", "document", "head", "tail"),
 )
 
 
@@ -36,8 +36,14 @@ class Sentence:
     outcome: str
     author: str
     target: Relation | None
+    document: int
+    offset: int  # of its text in the document
     # Whether the review screen should stop at it.
     wanted: bool = True
+
+    @property
+    def spans_in_document(self) -> list[Span]:
+        return [(self.offset + end.start, self.offset + end.end) for end in (self.row.head, self.row.tail)]
 
     @property
     def reviewed(self) -> bool:
@@ -61,16 +67,31 @@ def load(ids: list[int], schema: Schema, flags: Scores) -> list[Sentence]:
         row[0]: row
         for row in tables.values_among(Label.objects.annotate(sentence=sentence()), "pk", ids, *FIELDS)
     }
-    return [_sentence(stored[pk], score, schema, flags) for pk, score in zip(ids, flags.of(ids), strict=True)]
+    ends = {mention for row in stored.values() for mention in row[-2:]}
+    states = {
+        pk: state
+        for batch in tables.batches(ends)
+        for pk, state in mentions.amended(Amendment.objects.filter(mention__in=batch).standing()).items()
+    }
+    return [
+        _sentence(stored[pk], states, score, schema, flags)
+        for pk, score in zip(ids, flags.of(ids), strict=True)
+    ]
 
 
-def _sentence(stored: Any, score: Score, schema: Schema, flags: Scores) -> Sentence:
+def _sentence(
+    stored: Any, states: dict[int, mentions.State], score: Score, schema: Schema, flags: Scores
+) -> Sentence:
     pk, row_id, text, offset, stored_candidate, relation_id, origin, split = stored[:8]
-    head, tail = (
-        Mention(start - offset, end - offset, key, text[start - offset : end - offset])
-        for start, end, key in (stored[8:11], stored[11:14])
-    )
-    outcome, author, target = stored[14:]
+    outcome, author, target, document, head_id, tail_id = stored[14:]
+
+    def mention(pk: int, start: int, end: int, key: str) -> Mention:
+        state = states.get(pk)
+        if state and offset <= state.start and state.end <= offset + len(text):
+            start, end = state.span
+        return Mention(start - offset, end - offset, key, text[start - offset : end - offset])
+
+    head, tail = mention(head_id, *stored[8:11]), mention(tail_id, *stored[11:14])
     # A label that an audit drew may have been merged or inverted since.
     candidate, relation_id = schema.follow(stored_candidate, relation_id)
     if candidate != stored_candidate:
@@ -89,4 +110,6 @@ def _sentence(stored: Any, score: Score, schema: Schema, flags: Scores) -> Sente
         outcome,
         author or "",
         schema.relations.get(schema.follow(0, target)[1]) if target else None,
+        document,
+        offset,
     )

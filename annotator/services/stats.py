@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef
 
-from annotator.models import Document, Entity, Label, Mention, Project, Triple
+from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple
 from annotator.models.labels import REJECTED, UNREVIEWED
-from annotator.services import decisions, flag_state
+from annotator.services import decisions, flag_state, mentions
 from annotator.services.schema import Schema
 
 
@@ -41,11 +41,10 @@ def _totals(project: Project, position: int) -> Totals:
         by_relation[relation] += count
         by_split[split] += count
     raw = Counter(dict(Document.objects.of(project, position).values_list("raw").annotate(Count("pk"))))
-    mentions, entities, triples = (
-        model.objects.of(project, position).count() for model in (Mention, Entity, Triple)
-    )
+    entities, triples = (model.objects.of(project, position).count() for model in (Entity, Triple))
+    supplied = Mention.objects.of(project, position).filter(drawn=False).count()
     bags = labels.values("head_entity", "tail_entity").distinct().count()
-    return Totals(raw.total(), raw[True], mentions, entities, triples, bags, by_relation, by_split)
+    return Totals(raw.total(), raw[True], supplied, entities, triples, bags, by_relation, by_split)
 
 
 class Review(NamedTuple):
@@ -92,8 +91,9 @@ def summary(project: Project) -> dict[str, Any]:
     return {
         "project": project.name,
         "documents": held.documents,
-        "mentions": held.mentions,
-        "entities": held.entities,
+        "complete_documents": complete_documents(project),
+        "mentions": held.mentions + _mentions_by_people(project),
+        "entities": Entity.objects.of(project).count(),
         "triples": Triple.objects.of(project).count(),
         "bags": held.bags + new_bags,
         "labels": by_relation.total(),
@@ -106,6 +106,22 @@ def summary(project: Project) -> dict[str, Any]:
         "splits": dict(held.by_split + Counter(created.values_list("split", flat=True))),
         "relations": {relation.name: by_relation[pk] for pk, relation in schema.relations.items()},
     }
+
+
+def _mentions_by_people(project: Project) -> int:
+    """Those that they drew, less the supplied ones that they deleted."""
+    amendments = Amendment.objects.filter(project=project).standing()
+    supplied = Mention.objects.visible(project).filter(pk__in=amendments.values("mention"), drawn=False)
+    return sum(not state.deleted for state in mentions.amended(amendments).values()) - supplied.count()
+
+
+def complete_documents(project: Project) -> int:
+    return Document.objects.of(project).filter(complete=True).count()
+
+
+def completions_since(project: Project, position: int) -> int:
+    done = Completion.objects.filter(project=project, complete=True, change__position__gt=position)
+    return done.standing().values("document").distinct().count()
 
 
 def verdicts_since(project: Project, position: int, *, in_audits: bool = True) -> int:

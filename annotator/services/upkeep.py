@@ -4,9 +4,9 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from annotator.models import Job, Label, Project
+from annotator.models import Job, Label, Project, Run
 from annotator.models.jobs import ACTIVE
-from annotator.services import flag_state, jobs, processes, stats, training
+from annotator.services import extracting, flag_state, jobs, processes, stats, training
 from mlcore.errors import InputError
 
 AUTHOR = "relsift"
@@ -23,8 +23,10 @@ class Upkeep:
         self._checked: dict[int, tuple[float, int]] = {}
         # For those that are behind, when learning was asked for, and on top of which flags.
         self._asked: dict[int, tuple[float, int | None]] = {}
+        self._warm: int | None = None
 
     def tick(self) -> None:
+        self._warm_up()
         for project in Project.objects.all():
             if project.pk in self._asked or _is_due(
                 self._checked, project, project.position, RECHECK_SECONDS
@@ -32,6 +34,13 @@ class Upkeep:
                 self._learn(project)
                 _flag(project)
                 _retrain(project)
+
+    def _warm_up(self) -> None:
+        """Have the newest span model loaded before anyone waits for it."""
+        run = Run.objects.of_kind("span").first()
+        if run and run.pk != self._warm:
+            self._warm = run.pk
+            jobs.submit(extracting.plan(run.project, author=AUTHOR, text="Warming up.", run=run.pk))
 
     def _learn(self, project: Project) -> None:
         if not flag_state.is_behind(project):

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from annotator.models import Change, Label, Project, Relation, Triple, Verdict
 from annotator.models.labels import label_id
-from annotator.services import changes, decisions, tables
+from annotator.services import changes, decisions, mentions, tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -43,9 +43,14 @@ def record(
     change = changes.append(
         project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
     )
+    store(project, change, rows, schema)
+    return change
+
+
+def store(project: Project, change: Change, rows: Sequence[Sequence[Any]], schema: Schema) -> None:
+    """Each row holds `COLUMNS`."""
     tables.insert(Verdict, COLUMNS, rows, project_id=project.pk, change_id=change.pk)
     decisions.settle(project, change, [row[1] for row in rows], schema)
-    return change
 
 
 def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
@@ -126,4 +131,5 @@ def undo(project: Project, token: UUID, *, author: str) -> Change:
         entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
         Triple.objects.filter(project=project, accepted=True, added=change).update(removed=entry)
         decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))
+        mentions.settle(project, entry, change)
     return change

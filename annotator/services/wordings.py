@@ -1,12 +1,9 @@
 """Trying a wording on a few sentences before saving it."""
 
-import shutil
-from datetime import timedelta
 from itertools import chain, islice, zip_longest
 
 import numpy as np
 from django.db import transaction
-from django.utils import timezone
 
 from annotator.models import Job, Project, Relation
 from annotator.services import flag_state, jobs, schema
@@ -21,7 +18,6 @@ from mlcore.flags.wordings import wording_from_name
 SAMPLE = 8
 JUDGED = 3
 KIND = "wording"
-KEPT = timedelta(minutes=5)
 
 
 def sample(project: Project, relation: Relation) -> list[Sentence]:
@@ -40,9 +36,7 @@ def plan(project: Project, relation: Relation, wording: str, *, author: str) -> 
     labels = [row.pk for row in sample(project, relation)]
     for waiting in project.jobs.filter(kind=KIND, author=author, state=Job.State.QUEUED):
         jobs.cancel(waiting)
-    for old in project.jobs.filter(kind=KIND, finished_at__lt=timezone.now() - KEPT):
-        shutil.rmtree(old.folder, ignore_errors=True)
-        old.delete()
+    jobs.forget_old(project, KIND)
     wordings = [relation.value.wording, wording or wording_from_name(relation.name)]
     return jobs.plan(
         project, KIND, f"Try a wording for {relation}", author=author, labels=labels, wordings=wordings

@@ -38,9 +38,11 @@ class Work(Progress):
         self.job.log.append(f"{time.monotonic() - self._started:6.1f} s  {message}")
         self.display.log(message)
 
-    def epoch(self, number: int, *, loss: float, dev_auc: float | None) -> None:
-        self.job.epochs.append({"epoch": number, "loss": loss, "dev_auc": dev_auc})
-        self.log(f"Epoch {number}: loss {loss:.4f}" + ("" if dev_auc is None else f", dev AUC {dev_auc:.3f}"))
+    def epoch(self, number: int, *, loss: float, dev_score: float | None) -> None:
+        self.job.epochs.append({"epoch": number, "loss": loss, "dev_score": dev_score})
+        self.log(
+            f"Epoch {number}: loss {loss:.4f}" + ("" if dev_score is None else f", dev score {dev_score:.3f}")
+        )
 
     def ensure_running(self) -> None:
         if not self._row().exists():

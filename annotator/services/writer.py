@@ -22,6 +22,9 @@ class NewDocument(NamedTuple):
     name: str
     tokens: str
     raw: bool
+    split: str = ""
+    complete: bool = False
+    extra: str = ""
 
 
 class NewLabel(NamedTuple):
@@ -54,24 +57,46 @@ class Writer:
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.added: Counter[str] = Counter()
+        self.types: dict[str, None] = {}
         self._corpora: dict[str, int] = {}
 
     def documents(self, corpus: str, documents: Sequence[NewDocument]) -> list[Stored]:
-        keys = [(digest_of(document.text), *document[1:]) for document in documents]
+        """A document is new if its text or id is, or if the user puts it in a second split of their own."""
+        keys = [(digest_of(document.text), *document[1:4]) for document in documents]
         stored = Document.objects.filter(project=self.draft.project)
-        found = tables.values_among(
-            stored, "digest", {key[0] for key in keys}, "pk", "digest", "name", "tokens", "raw"
-        )
-        ids = {row[1:]: row[0] for row in found}
-        if new := {
-            key: document.text for key, document in zip(keys, documents, strict=True) if key not in ids
-        }:
+        fields = ("pk", "split", "digest", "name", "tokens", "raw")
+        ids: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
+        for pk, split, *key in tables.values_among(stored, "digest", {key[0] for key in keys}, *fields):
+            ids[tuple(key)][split] = pk
+        new = []
+        for key, document in zip(keys, documents, strict=True):
+            splits = ids[key]
+            if not splits or (document.split and "" not in splits and document.split not in splits):
+                splits[document.split] = 0
+                new.append((key, document))
+        if new:
+            columns = (
+                *fields[2:],
+                "split",
+                "came_complete",
+                "complete",
+                "extra",
+                "text",
+                "length",
+                "corpus_id",
+            )
             corpus_id = self._corpus(corpus)
-            columns = ("digest", "name", "tokens", "raw", "text", "length", "corpus_id")
-            rows = [(*key, text, len(text), corpus_id) for key, text in new.items()]
-            ids.update(zip(new, self.draft.insert(Document, columns, rows), strict=True))
+            rows = [
+                (*key, d.split, d.complete, d.complete, d.extra, d.text, len(d.text), corpus_id)
+                for key, d in new
+            ]
+            for (key, document), pk in zip(new, self.draft.insert(Document, columns, rows), strict=True):
+                ids[key][document.split] = pk
             self.added["documents"] += len(new)
-        return [Stored(ids[key], key[0]) for key in keys]
+        return [
+            Stored(ids[key].get(document.split) or min(ids[key].values()), key[0])
+            for key, document in zip(keys, documents, strict=True)
+        ]
 
     def entities(self, names: dict[str, str]) -> dict[str, int]:
         """From key and name to id. An entity that is there keeps its name."""
@@ -90,18 +115,25 @@ class Writer:
         entities = self.entities(
             {m.entity: m.name or text[m.start : m.end] for _, text, m in reversed(mentions) if m.entity}
         )
-        keys = [(document, m.start, m.end, entities.get(m.entity)) for document, _, m in mentions]
-        columns = ("document_id", "start", "end", "entity_id")
-        found = tables.values_among(
-            Mention.objects.filter(removed=None), "document", {key[0] for key in keys}, "pk", *columns
-        )
-        ids = {row[1:]: row[0] for row in found}
+        self.types |= dict.fromkeys(m.type for _, _, m in mentions)
+        # Mentions of one span differ by their entities, or else by their types.
+        keys = [(pk, m.start, m.end, entities.get(m.entity) or m.type) for pk, _, m in mentions]
+        columns = ("document_id", "start", "end", "entity_id", "type")
+        supplied = Mention.objects.filter(removed=None, drawn=False)
+        found = tables.values_among(supplied, "document", {key[0] for key in keys}, "pk", *columns)
+        ids = {(*row[1:4], row[4] or row[5]): row[0] for row in found}
         new = {
-            key: (*key, "" if aligned or m.name == text[m.start : m.end] else m.name, m.type, aligned)
+            key: (
+                *key[:3],
+                entities.get(m.entity),
+                m.type,
+                "" if aligned or m.name == text[m.start : m.end] else m.name,
+                aligned,
+            )
             for key, (_, text, m) in zip(keys, mentions, strict=True)
             if key not in ids
         }
-        inserted = self.draft.insert(Mention, (*columns, "name", "type", "aligned"), new.values())
+        inserted = self.draft.insert(Mention, (*columns, "name", "aligned"), new.values())
         ids.update(zip(new, inserted, strict=True))
         self.added["mentions"] += len(new)
         return [Stored(ids[key], key[3]) for key in keys]

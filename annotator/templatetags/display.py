@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotator.services.schema import claim_wording
 from annotator.services.sentences import Sentence
-from mlcore.data import Span
+from mlcore.data import Document, Span
 from mlcore.flags.audit import Estimate
 
 register = template.Library()
@@ -48,8 +48,27 @@ def sentence(found: Sentence) -> SafeString:
 
 
 @register.simple_tag
-def highlight_all(text: str, spans: Iterable[Span]) -> SafeString:
-    return marked(text, ((span, "mention") for span in spans))
+def highlight_mentions(document: Document, length: int) -> SafeString:
+    spans = [(mention.span, "mention") for mention in document.mentions if mention.end <= length]
+    return marked(document.text[:length] + "…" * (len(document.text) > length), spans)
+
+
+@register.simple_tag
+def highlight_item(mistake: dict[str, Any], item: dict[str, Any]) -> SafeString:
+    """One side of a mistake: a mention, or a head and a tail."""
+    spans = [(start - mistake["offset"], end - mistake["offset"]) for start, end in item["spans"]]
+    return marked(mistake["text"], zip(spans, ("head", "tail"), strict=False))
+
+
+@register.filter
+def joined_spans(spans: Iterable[Span]) -> str:
+    """As the editor's address takes them."""
+    return "-".join(str(edge) for span in spans for edge in span)
+
+
+@register.filter
+def points(share: float | None) -> str:
+    return "–" if share is None else f"{100 * share:.1f}"
 
 
 @register.simple_tag
@@ -87,3 +106,9 @@ def interval(figure: Estimate | None) -> str:
 @register.filter
 def complement(share: float) -> float:
     return 1 - share
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> Any:
+    """`mapping.items` would find a user's type that is called "items"."""
+    return mapping.items()

@@ -40,9 +40,9 @@ def page(request: HttpRequest, project: Project, template: str, tab: str, /, **c
     return render(request, template, {"project": project, "projects": everything, "tab": tab, **context})
 
 
-def offset_of(request: HttpRequest) -> int:
-    after = request.GET.get("after", "")
-    return int(after[:9]) if after.isdecimal() else 0
+def number_in(request: HttpRequest, name: str) -> int:
+    given = request.GET.get(name, "")
+    return int(given[:9]) if given.isdecimal() else 0
 
 
 def pager(found: list[Any], offset: int) -> dict[str, Any]:
@@ -54,5 +54,7 @@ def author(request: HttpRequest) -> str:
     return request.user.get_username()
 
 
-def start(job: Job) -> HttpResponse:
-    return redirect("job", job.project.name, jobs.submit(job).pk)
+def start(job: Job, *later: Job) -> HttpResponse:
+    for one in (job, *later):
+        jobs.submit(one)
+    return redirect("job", job.project.name, job.pk)

@@ -3,7 +3,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from annotator.models import Document, Entity, Project
+from annotator.models import Entity, Project
 from annotator.services import browsing, stats
 from annotator.views.base import in_project, page
 
@@ -27,14 +27,6 @@ def listing(request: HttpRequest, project: Project, section: str) -> HttpRespons
         total=total,
         words=words,
     )
-
-
-@in_project
-def document(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
-    found = get_object_or_404(Document.objects.of(project), pk=pk)
-    start = request.GET.get("start", "")
-    part = browsing.stretch(project, found, int(start[:9]) if start.isdecimal() else 0)
-    return page(request, project, "data/document.html", "data", section="documents", document=found, **part)
 
 
 @in_project

@@ -41,10 +41,14 @@ def training_curves(epochs: list[dict[str, Any]]) -> list[Chart]:
         return []
     last = TICKS * ceil(epochs[-1]["epoch"] / TICKS) or TICKS
     loss = [(point["epoch"], point["loss"]) for point in epochs]
-    dev = [(point["epoch"], point["dev_auc"]) for point in epochs if point["dev_auc"] is not None]
+    dev = [(point["epoch"], point["dev_score"]) for point in epochs if point["dev_score"] is not None]
     highest = ceil(max(value for _, value in loss) / 0.4) * 0.4 or 1
     charts = [chart("Training loss", "Epoch", {"Loss": loss}, x_max=last, y_max=highest)]
-    return [*charts, chart("AUC on the dev split", "Epoch", {"AUC": dev}, x_max=last)] if dev else charts
+    return (
+        [*charts, chart("Score on the dev split: AUC, or relation F1", "Epoch", {"Score": dev}, x_max=last)]
+        if dev
+        else charts
+    )
 
 
 def precision_recall(evaluations: Sequence[Evaluation]) -> Chart:

@@ -6,7 +6,7 @@ from django.views.decorators.cache import never_cache
 from annotator.models import Project, Triple
 from annotator.services import facts
 from annotator.views import forms
-from annotator.views.base import PAGE_SIZE, author, in_project, offset_of, page, pager
+from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager
 
 
 @never_cache
@@ -22,7 +22,7 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
             else "Its sentences do not get the relation.",
         )
         return redirect(request.get_full_path())
-    offset = offset_of(request)
+    offset = number_in(request, "after")
     found, total = facts.new(project, offset=offset, limit=PAGE_SIZE + 1)
     accepted = Triple.objects.of(project).filter(accepted=True).count()
     return page(

@@ -2,7 +2,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Project
-from annotator.services import flag_state
+from annotator.services import cross_check, flag_state
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from annotator.views.projects import standing
@@ -15,5 +15,5 @@ def flags(request: HttpRequest, project: Project) -> HttpResponse:
     form = forms.SettingsForm(FlagSettings, request.POST or None, initial=current)
     if form.is_valid():
         flag_state.change_settings(project, form.cleaned_data, from_web=True)
-        return start(flag_state.plan(project, author=author(request)))
+        return start(*cross_check.before(flag_state.plan(project, author=author(request))))
     return page(request, project, "review/flags.html", "review", form=form, **standing(project))

@@ -1,5 +1,5 @@
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from django import forms
@@ -9,7 +9,7 @@ from annotator.services import exporting, importing, queue, schema, uploads
 from annotator.services.options import Option, options_of
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
-from mlcore.models import MODELS
+from mlcore.models import MODELS, ModelEntry
 
 VIEWS = {
     "reviewed": "Reviewed: verdicts applied",
@@ -72,7 +72,7 @@ def _field(option: Option) -> forms.Field:
 class ImportForm(Form):
     kind = choice(uploads.KINDS, label="It holds")
     format = choice(importing.format_titles(), "Recognise it")
-    split = split_choice("By entity pair")
+    split = split_choice("Assign it")
     columns = forms.CharField(required=False, help_text="Only without a header, such as head,relation,tail.")
     skip_bad_rows = forms.BooleanField(
         required=False, help_text="Otherwise one bad row stops the whole import."
@@ -97,12 +97,23 @@ class RelationForm(Form):
 
 class TrainForm(Form):
     model = choice({name: entry.title for name, entry in MODELS.items()})
+    preset = forms.ChoiceField(
+        required=False, help_text="fast takes minutes; paper and best take an hour on a processor."
+    )
     labels = choice(VIEWS)
     vectors = forms.FileField(
         required=False,
         label="Word vectors",
         help_text="word2vec or GloVe. By default they are trained on the corpus.",
     )
+
+    def __init__(self, entry: ModelEntry, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        cast(forms.ChoiceField, self.fields["preset"]).choices = [(name, name) for name in entry.presets]
+        if not entry.presets:
+            del self.fields["preset"]
+        if "vectors" not in entry.settings.__struct_fields__:
+            del self.fields["vectors"]
 
 
 class ExportForm(Form):

@@ -11,6 +11,7 @@ TABS = {
     "train": "models",
     "evaluate": "models",
     "predict": "models",
+    "crosscheck": "annotate",
     "flag": "review",
     "export": "export",
     "preview": "export",

@@ -9,14 +9,14 @@ from annotator.models import Project
 from annotator.services import bulk, history, patterns
 from annotator.services.schema import Schema
 from annotator.views import forms
-from annotator.views.base import PAGE_SIZE, author, in_project, offset_of, page, pager
+from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager
 
 
 @never_cache
 @in_project
 def index(request: HttpRequest, project: Project) -> HttpResponse:
     relation, order = forms.QueueForm(request.GET).filters().relation, request.GET.get("sort", "size")
-    offset = offset_of(request)
+    offset = number_in(request, "after")
     found = patterns.largest(project, relation=relation, order=order, offset=offset, limit=PAGE_SIZE + 1)
     context = {
         "orders": patterns.ORDERS,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
-from mlcore.alignment import sentences
+from mlcore import sentences
 from mlcore.alignment.names import Names, Spot
 from mlcore.alignment.pairs import Pairs
 from mlcore.alignment.settings import AlignSettings
@@ -40,7 +40,7 @@ class Aligner:
         self.name_counts: Counter[str] = Counter()
         self._names = Names(entities, settings)
         self._pairs = Pairs(facts, frozenset(symmetric), settings.na_rate)
-        self._linked = settings.mentions == "linked"
+        self._linked = settings.mentions in ("linked", "spert")
         self._tagger = None
         if settings.mentions == "tagger":
             from mlcore.alignment.tagger import Tagger  # Only a tagger needs torch.

@@ -7,10 +7,11 @@ from msgspec import Meta, Struct
 
 class AlignSettings(Struct, frozen=True, forbid_unknown_fields=True):
     mentions: Annotated[
-        Literal["names", "tagger", "linked"],
+        Literal["names", "tagger", "linked", "spert"],
         Meta(
             description="Where mentions come from: the knowledge base's names and aliases, "
-            "a named-entity tagger, or the linked mentions that the corpus brought."
+            "a named-entity tagger, those that the corpus brought or people drew, "
+            "or those and the newest SpERT run's."
         ),
     ] = "names"
     case_sensitive: Annotated[

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from transformers import AutoModelForTokenClassification, AutoTokenizer, logging, pipeline
+from transformers import AutoModelForTokenClassification, AutoTokenizer, pipeline
 
-from mlcore.alignment import sentences
+from mlcore import sentences
 from mlcore.data import Mention, Span
-from mlcore.errors import InputError
 from mlcore.models.hardware import best_device, compute_dtype
+from mlcore.pretrained import SAFELY, loading
 
 _WINDOW_TOKENS = 512
 _PASSAGE_CHARACTERS = 1200
@@ -15,18 +15,14 @@ _PASSAGE_CHARACTERS = 1200
 
 class Tagger:
     def __init__(self, name: str) -> None:
-        logging.set_verbosity_error()  # Its table of unused weights would alarm users for nothing.
-        try:
+        advice = "Give the hub name or the folder of a token-classification model with safetensors weights."
+        with loading("tagger", name, advice):
             device = best_device()
-            model, loading = AutoModelForTokenClassification.from_pretrained(
-                name,
-                trust_remote_code=False,
-                use_safetensors=True,
-                output_loading_info=True,
-                dtype=compute_dtype("auto", device),
+            model, report = AutoModelForTokenClassification.from_pretrained(
+                name, output_loading_info=True, dtype=compute_dtype("auto", device), **SAFELY
             )
             tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
-            if loading["missing_keys"]:
+            if report["missing_keys"]:
                 raise ValueError("it was not trained to tag tokens")
             # RoBERTa and its kin keep two positions for themselves.
             positions = getattr(model.config, "max_position_embeddings", _WINDOW_TOKENS) - 2
@@ -39,12 +35,6 @@ class Tagger:
                 stride=tokenizer.model_max_length // 4,
                 device=device,
             )
-        except Exception as error:  # The hub, the file readers and the model classes each have their own.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise InputError(
-                f"The tagger '{name}' cannot be loaded: {cause}. "
-                "Give the hub name or the folder of a token-classification model with safetensors weights."
-            ) from error
 
     def mentions(self, text: str) -> list[Mention]:
         """Passages go through the model alone, since padding would let a batch change close calls."""

@@ -36,6 +36,9 @@ class Clues(Arrays):
     others_odds: np.ndarray
     misfit: np.ndarray  # the relation does not allow the mentions' types
     fits_reversed: np.ndarray  # but it would from tail to head
+    checked: np.ndarray  # its probability by a span model that has not seen it; NaN if none has read it
+    instead: np.ndarray  # the relation that this model reads there instead; -1 for none
+    instead_reversed: np.ndarray
     # The words around the mentions, hashed with the relation, as the parts of a sparse matrix.
     word_weights: np.ndarray
     word_columns: np.ndarray
@@ -58,8 +61,14 @@ class Clues(Arrays):
 
 
 def gather(
-    rows: Sequence[Row], relations: Sequence[Relation], teaches: np.ndarray, progress: Progress = SILENT
+    rows: Sequence[Row],
+    relations: Sequence[Relation],
+    teaches: np.ndarray,
+    progress: Progress = SILENT,
+    check: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
 ) -> Clues:
+    """`check` holds `checked`, `instead` and `instead_reversed`."""
+    checked, instead, instead_reversed = check or (np.full(len(rows), none) for none in (np.nan, -1, False))
     index = {relation.name: at for at, relation in enumerate(relations)}
     relation = np.array([index[row.relation] for row in rows], np.int32)
     teaches = teaches if teaches.any() else ~teaches
@@ -105,6 +114,9 @@ def gather(
         others_odds=others_odds,
         misfit=~allowed[types, relation],
         fits_reversed=~allowed[types, relation] & backwards[types, relation],
+        checked=checked.astype(np.float32),
+        instead=instead.astype(np.int32),
+        instead_reversed=instead_reversed,
         word_weights=words.data.astype(np.float32),
         word_columns=((words.indices * 4 + shift) % COLUMNS).astype(np.int32),
         word_starts=words.indptr.astype(np.int32),

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from mlcore.errors import InputError
 from mlcore.flags import deberta
 from mlcore.flags.questions import Question
 from mlcore.models.hardware import best_device, compute_dtype
+from mlcore.pretrained import SAFELY, loading
 
 _LONGEST = 256
 _TOKENS_A_BATCH = {"cpu": 1_500, "cuda": 16_000}
@@ -20,20 +19,13 @@ _TOKENS_A_BATCH = {"cpu": 1_500, "cuda": 16_000}
 
 class Entailer:
     def __init__(self, name: str) -> None:
-        logging.set_verbosity_error()
-        logging.disable_progress_bar()
         self.device = best_device()
-        try:
-            if name.startswith(("/", ".", "~")) and not Path(name).is_dir():
-                raise ValueError("there is no such folder")
+        with loading("entailment model", name):
             self.tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
             model = AutoModelForSequenceClassification.from_pretrained(
-                name, trust_remote_code=False, use_safetensors=True, dtype=compute_dtype("auto", self.device)
+                name, dtype=compute_dtype("auto", self.device), **SAFELY
             )
             self.entailment = _entailment_class(model.config.id2label)
-        except Exception as error:  # The hub, the file readers and the model classes each have their own.
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise InputError(f"The entailment model “{name}” cannot be loaded: {cause}.") from error
         self.model = model.to(self.device).eval().requires_grad_(False)
         self.longest = min(_LONGEST, model.config.max_position_embeddings - 2)
         self.fast = deberta.FastDeberta(self.model, self.longest) if deberta.supports(model.config) else None

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from mlcore.flags import groups, student
 from mlcore.flags.arrays import Arrays
@@ -17,6 +18,7 @@ from mlcore.flags.clues import Clues
 from mlcore.flags.entailment import ALTERNATIVE, CLAIM, REVERSED, UNDECIDED, mean_answer
 
 _CLEAR = 4.4  # log odds of a clear answer
+_CHECK_WEIGHT = 1.6
 _UNDECIDED = UNDECIDED / _CLEAR
 
 
@@ -84,6 +86,13 @@ def _direction(case: Case) -> np.ndarray:
     return np.where(clues.is_na, np.maximum(case.lead, 2 * mirrored), -case.lead * case.reads_reversed)
 
 
+def _cross_check(case: Case) -> np.ndarray:
+    """People's annotations are mostly right, so a label has some credit before the model speaks."""
+    odds = logit(case.clues.checked.clip(0.002, 0.998))
+    unread = 0 if case.read.any() else (NA_ODDS_UNREAD - NA_ODDS) / _CHECK_WEIGHT
+    return np.nan_to_num(odds / 2 + np.where(case.clues.is_na, -unread, 1))
+
+
 def _model(index: int) -> Callable[[Case], np.ndarray]:
     """One model's dissent from the others, so that verdicts can show which to trust."""
 
@@ -109,6 +118,7 @@ SOURCES = {
     "rival": Source(_rival, 0.75),
     "types": Source(_types, 4, 4),
     "direction": Source(_direction, 0.5, 2),
+    "cross_check": Source(_cross_check, _CHECK_WEIGHT, _CHECK_WEIGHT),
     "bag": Source(lambda case: case.among_others(case.clues.bag)),
     "pattern": Source(lambda case: case.among_others(case.clues.pattern)),
     "pattern_size": Source(
@@ -154,5 +164,10 @@ def weigh(clues: Clues, odds: np.ndarray) -> Evidence:
             clues.alternative,
         ],
         -1,
+    )
+    checked = clues.instead >= 0
+    better, reverse = (
+        np.where(checked, clues.instead, better),
+        np.where(checked, clues.instead_reversed, reverse),
     )
     return Evidence(values, case.read, better.astype(np.int32), reverse)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from mlcore.data import Row
 from mlcore.flags.patterns import UNSPACED
+from mlcore.language import is_english
 
 Question = tuple[str, str]  # text, claim
 
@@ -21,18 +22,10 @@ _GAP = 30
 _CHARACTERS_A_WORD = 16
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _PLACEHOLDER = re.compile(r"\{head\}|\{tail\}")
-_ENGLISH = frozenset(
-    {"the", "of", "and", "to", "with", "that", "for", "by", "from", "at", "his", "her", "is", "was"}
-)
 
 
 def models_for(texts: Sequence[str]) -> tuple[str, ...]:
-    """English text has its commonest words everywhere; any other gets the multilingual model."""
-    sample = [text[:500] for text in texts[:: len(texts) // 500 + 1]]
-    english = sum(
-        len(_ENGLISH.intersection(text.lower().split())) >= min(2, 1 + len(text) // 120) for text in sample
-    )
-    return ENGLISH_MODELS if english >= 0.7 * len(sample) else MULTILINGUAL_MODELS
+    return ENGLISH_MODELS if is_english(texts) else MULTILINGUAL_MODELS
 
 
 def question(row: Row, wording: str, *, reverse: bool = False) -> Question:

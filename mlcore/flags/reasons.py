@@ -14,8 +14,9 @@ class Reason(IntEnum):
     RIVAL = 5
     TYPES = 6
     DIRECTION = 7
-    PATTERN_VERDICTS = 8
-    OTHER_VERDICTS = 9
+    CROSS_CHECK = 8
+    PATTERN_VERDICTS = 9
+    OTHER_VERDICTS = 10
 
 
 # Log odds under which a second reason is not worth a reviewer's reading.

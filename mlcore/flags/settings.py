@@ -7,6 +7,9 @@ class FlagSettings(Struct, frozen=True, forbid_unknown_fields=True):
     entailment: Annotated[
         bool, Meta(description="Ask language models whether each sentence states its relation's wording.")
     ] = True
+    cross_check: Annotated[
+        bool, Meta(description="When asked to flag, first check complete documents with SpERT.")
+    ] = True
     models: Annotated[
         tuple[str, ...],
         Meta(

@@ -43,7 +43,7 @@ def records(source: Source) -> Iterator[tuple[int, Record] | BadRow]:
     for number, line in source.lines():
         if line and not line.isspace() and not is_fence(line):
             try:
-                yield number, _parse(source, line)
+                yield number, parse_record(source, line)
             except RowError as error:
                 yield BadRow(source.name, number, str(error))
 
@@ -57,7 +57,7 @@ def convert(record: Record, shape: type[T]) -> T:
         raise RowError(cause[0].lower() + cause[1:]) from None
 
 
-def _parse(source: Source, line: str) -> Record:
+def parse_record(source: Source, line: str) -> Record:
     source.check(line)
     try:
         record = _decode(line)

@@ -8,7 +8,7 @@ from typing import Protocol, cast
 
 from msgspec import Struct
 
-from mlcore.data import Document, Row
+from mlcore.data import Document, MentionType, Relation, Row
 from mlcore.errors import InputError
 from mlcore.formats.folder import read_files
 from mlcore.formats.json_lines import parse_object
@@ -17,7 +17,7 @@ from mlcore.formats.source import Source
 from mlcore.formats.text import why_not_prose
 from mlcore.progress import SILENT, Progress
 
-Item = Document | Row | BadRow | Note
+Item = Document | Row | Relation | MentionType | BadRow | Note
 
 
 class Reader(Protocol):
@@ -39,6 +39,7 @@ class Format(Struct, frozen=True):
 
 # A file gets the first format that recognises it, so the most particular come first.
 FORMATS = {
+    "spert": Format("SpERT JSON and its types file", "spert"),
     "opennre": Format("OpenNRE JSON Lines", "opennre"),
     "jsonl": Format("Documents as JSON Lines", "jsonl"),
     "nre": Format("Tab-separated NYT10 or GIDS rows", "nre"),

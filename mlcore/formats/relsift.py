@@ -30,6 +30,7 @@ class Header(Record, tag="relsift"):
     snapshot: int
     alignment: dict[str, Any] = {}
     flagging: dict[str, Any] = {}
+    mention_types: list[str] = []
 
 
 class Relation(Record, tag="relation"):
@@ -69,6 +70,8 @@ class Triple(Record, tag="triple"):
 
 
 class Mention(Struct, omit_defaults=True):
+    """As it was supplied or first drawn. It has a `ref` if it was amended."""
+
     start: Index
     end: Index
     entity: str | None = None
@@ -76,6 +79,9 @@ class Mention(Struct, omit_defaults=True):
     type: str = ""
     aligned: bool = False
     removed: bool = False
+    drawn: bool = False
+    variant: Index = 0
+    ref: int | None = None
 
 
 class Label(Struct, omit_defaults=True):
@@ -102,6 +108,10 @@ class Document(Record, tag="document"):
     tokens: list[Span] | None = None
     mentions: list[Mention] = []
     labels: list[Label] = []
+    split: Split | None = None
+    complete: bool = False
+    extra: dict[str, Any] | None = None
+    ref: int | None = None
 
 
 class Audit(Record, tag="audit"):
@@ -122,14 +132,31 @@ class Verdict(Struct, omit_defaults=True):
     suggested: bool = False
 
 
+class Amendment(Struct, omit_defaults=True):
+    mention: int
+    start: Index
+    end: Index
+    type: str = ""
+    entity: str | None = None
+    deleted: bool = False
+    suggested: bool = False
+
+
+class Completion(Struct):
+    document: int
+    complete: bool
+
+
 class Decision(Record, tag="decision"):
-    """Verdicts that were given together, and are undone together."""
+    """Verdicts and edits that were given together, and are undone together."""
 
     token: UUID
     author: str
     at: datetime
     verdicts: list[Verdict]
     audit: int | None = None
+    amendments: list[Amendment] = []
+    completions: list[Completion] = []
 
 
 class Undo(Record, tag="undo"):
@@ -178,8 +205,6 @@ def _check(record: Record) -> None:
     for label in record.labels:
         if max(label.head, label.tail) >= len(spans):
             raise ValueError(f"label {label.ref} names a mention that the document lacks")
-        if not (record.mentions[label.head].entity and record.mentions[label.tail].entity):
-            raise ValueError(f"a mention of label {label.ref} has no entity")
         offsets = (*spans[label.head], *spans[label.tail])
         if min(offsets) < label.sentence[0] or max(offsets) > label.sentence[1]:
             raise ValueError(f"a mention of label {label.ref} lies outside its sentence")

@@ -32,6 +32,18 @@ def join(tokens: list[str]) -> tuple[str, list[Span]]:
     return "".join(pieces), spans
 
 
+def within(text: object, tokens: list[str]) -> tuple[str, list[Span]] | None:
+    """The text and the tokens' spans in it, if it holds them all in order."""
+    if not isinstance(text, str):
+        return None
+    spans, end = [], 0
+    for token in tokens:
+        if (start := text.find(token, end)) < 0:
+            return None
+        spans.append((start, end := start + len(token)))
+    return text, spans
+
+
 def split(text: str) -> list[Span]:
     """The spans between the spaces of a text that is already tokenised."""
     if "  " in text or "\t" in text:

@@ -1,35 +1,39 @@
 """The registry of models. Torch is imported only once a model is trained or loaded."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import Any, Literal
 
-from mlcore.data import Row
+from msgspec import Struct
+
+from mlcore.data import Document, Relation, Row
 from mlcore.errors import InputError
+from mlcore.models.saved import opened
 from mlcore.models.settings import BagSettings
 from mlcore.progress import SILENT, Progress
-
-if TYPE_CHECKING:
-    from mlcore.models.bag_model import BagModel
-    from mlcore.models.network import BagNetwork
+from mlcore.spert.settings import PRESETS, SpertSettings
 
 
 @dataclass(frozen=True, slots=True)
 class ModelEntry:
+    """A bag model learns from rows, and a span model from documents."""
+
     title: str
-    settings: type[BagSettings]
-    network: str  # "module:function", which puts the model together from parts
+    kind: Literal["bag", "span"]
+    settings: type[Struct]
+    trainer: str  # "module:function"
+    loader: str
+    presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
-    def build(self, settings: BagSettings, *, n_words: int, n_relations: int) -> BagNetwork:
-        return resolve_name(self.network)(settings, n_words=n_words, n_relations=n_relations)
 
+_BAG = "mlcore.models.training:train_bag_model", "mlcore.models.bag_model:BagModel.load"
+_SPERT = "mlcore.spert.training:train_spert", "mlcore.spert.model:Spert.load"
 
 MODELS: dict[str, ModelEntry] = {
-    "pcnn-att": ModelEntry("PCNN with selective attention", BagSettings, "mlcore.models.network:pcnn_att"),
+    "pcnn-att": ModelEntry("PCNN with selective attention", "bag", BagSettings, *_BAG),
+    "spert": ModelEntry("SpERT: mentions and relations", "span", SpertSettings, *_SPERT, PRESETS),
 }
 
 
@@ -41,22 +45,23 @@ def entry(name: str) -> ModelEntry:
 
 def train(
     name: str,
-    rows: Sequence[Row],
+    examples: Sequence[Row] | Sequence[Document],
     *,
-    dev: Sequence[Row] = (),
-    settings: BagSettings | None = None,
+    dev: Sequence[Row] | Sequence[Document] = (),
+    relations: Sequence[Relation] = (),
+    settings: Struct | None = None,
     progress: Progress = SILENT,
-) -> BagModel:
-    """Train on `rows` and stop early on `dev`. If that holds no fact, pairs of `rows` may be held out."""
-    settings = settings or entry(name).settings()
+) -> Any:
+    """Gives a `BagModel` or a `Spert`. `relations` says which are symmetric, and what types they allow."""
+    chosen = entry(name)
     progress.step("Loading PyTorch")
-    from mlcore.models.training import train_bag_model
+    return resolve_name(chosen.trainer)(
+        name, examples, dev, relations, settings or chosen.settings(), progress
+    )
 
-    return train_bag_model(name, rows, dev, settings, progress)
 
-
-def load(folder: Path | str) -> BagModel:
-    """Read what `BagModel.save` wrote."""
-    from mlcore.models.bag_model import BagModel
-
-    return BagModel.load(folder)
+def load(folder: Path | str, **settings: Any) -> Any:
+    """Read what a model's `save` wrote. `settings` replaces saved ones, such as `precision`."""
+    with opened(Path(folder)) as saved:
+        saved.settings |= settings
+        return resolve_name(entry(saved.model).loader)(Path(folder), saved)

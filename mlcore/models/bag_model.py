@@ -3,22 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
 from mlcore.candidates import Candidates, distinct_candidates
 from mlcore.data import Row
-from mlcore.errors import InputError
-from mlcore.models import entry
 from mlcore.models.bags import Bags
 from mlcore.models.hardware import best_device, compute_dtype
-from mlcore.models.network import BagNetwork
+from mlcore.models.network import NETWORKS, BagNetwork
+from mlcore.models.saved import WEIGHTS, Description
 from mlcore.models.sentences import Sentences, pack
 from mlcore.models.settings import BagSettings
 from mlcore.models.vocabulary import Vocabulary
@@ -26,17 +23,8 @@ from mlcore.prediction import Prediction
 from mlcore.progress import SILENT, Progress
 from mlcore.ragged import offsets_of, owners, runs
 
-_VERSION = 1
-_DESCRIPTION, _WEIGHTS = "model.json", "weights.safetensors"
 _SENTENCES_AT_ONCE = 4096
 _TOKENS_AT_ONCE = 16_384
-
-
-class _Description(msgspec.Struct):
-    version: int
-    model: str
-    relations: list[str]
-    settings: dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,30 +106,19 @@ class BagModel:
             yield members, torch.cat(parts), bag, last - first
 
     def save(self, folder: Path | str) -> None:
-        folder = Path(folder)
-        folder.mkdir(parents=True, exist_ok=True)
+        Description(self.name, self.settings, self.relations).write(Path(folder))
         tensors = {name: tensor.cpu() for name, tensor in self.network.state_dict().items()}
         tensors["vocabulary"] = torch.from_numpy(self.vocabulary.words.view(np.int64))
-        (folder / _WEIGHTS).write_bytes(save(tensors))
-        description = _Description(_VERSION, self.name, self.relations, msgspec.structs.asdict(self.settings))
-        (folder / _DESCRIPTION).write_bytes(msgspec.json.format(msgspec.json.encode(description)))
+        Path(folder, WEIGHTS).write_bytes(save(tensors))
 
     @classmethod
-    def load(cls, folder: Path | str) -> "BagModel":
-        folder = Path(folder)
-        try:
-            description = msgspec.json.decode((folder / _DESCRIPTION).read_bytes(), type=_Description)
-            if description.version != _VERSION:
-                raise InputError(
-                    f"{folder} holds a model of version {description.version}, and this relsift reads "
-                    f"version {_VERSION}. Train it again."
-                )
-            kind = entry(description.model)
-            settings = msgspec.convert(description.settings, kind.settings)
-            tensors = load_file(folder / _WEIGHTS)
-            vocabulary = Vocabulary(tensors.pop("vocabulary").numpy().view(np.uint64).copy())
-            network = kind.build(settings, n_words=len(vocabulary), n_relations=len(description.relations))
-            network.load_state_dict(tensors)
-        except (OSError, KeyError, RuntimeError, msgspec.MsgspecError, SafetensorError) as error:
-            raise InputError(f"{folder} does not hold a readable model: {error}") from error
-        return cls(description.model, settings, description.relations, vocabulary, network)
+    def load(cls, folder: Path, saved: Description) -> "BagModel":
+        settings, relations = (
+            msgspec.convert(saved.settings, BagSettings),
+            msgspec.convert(saved.schema, list[str]),
+        )
+        tensors = load_file(folder / WEIGHTS)
+        vocabulary = Vocabulary(tensors.pop("vocabulary").numpy().view(np.uint64).copy())
+        network = NETWORKS[saved.model](settings, n_words=len(vocabulary), n_relations=len(relations))
+        network.load_state_dict(tensors)
+        return cls(saved.model, settings, relations, vocabulary, network)

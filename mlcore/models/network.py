@@ -34,3 +34,6 @@ def pcnn_att(settings: BagSettings, *, n_words: int, n_relations: int) -> BagNet
     encoder = PiecewiseCnn(input_width=inputs.width, filters=settings.filters, window=settings.window)
     attention = SelectiveAttention(width=encoder.width, n_relations=n_relations, dropout=settings.dropout)
     return BagNetwork(inputs, encoder, attention)
+
+
+NETWORKS = {"pcnn-att": pcnn_att}

@@ -10,13 +10,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from mlcore.candidates import Candidates, distinct_candidates
-from mlcore.data import NA, Row, pair_fraction
+from mlcore.data import NA, Relation, Row, pair_fraction
 from mlcore.errors import InputError
 from mlcore.metrics import facts_of, held_out
-from mlcore.models import entry
 from mlcore.models.bag_model import BagModel
 from mlcore.models.bags import Bags
 from mlcore.models.loop import Validation, fit
+from mlcore.models.network import NETWORKS
+from mlcore.models.optimiser import Optimiser
 from mlcore.models.sentences import Sentences, pack
 from mlcore.models.settings import BagSettings
 from mlcore.models.word_vectors import starting_vectors
@@ -26,12 +27,19 @@ _HELD_OUT_SHARE = 0.1
 _HELD_OUT_ROWS = 30_000
 _HELD_OUT_FACTS = 100  # with fewer, the choice of epoch is noise and the rows are better spent on training
 _STEPS_PER_EPOCH = 32
+_EPSILON = 1e-4  # at Adam's usual 1e-8, one sentence moves a rare word's vector by a full step
 _LABEL_SMOOTHING = 0.1  # distant labels are often wrong, so none is fitted to certainty
 
 
 def train_bag_model(
-    name: str, rows: Sequence[Row], dev: Sequence[Row], settings: BagSettings, progress: Progress
+    name: str,
+    rows: Sequence[Row],
+    dev: Sequence[Row],
+    declared: Sequence[Relation],
+    settings: BagSettings,
+    progress: Progress,
 ) -> BagModel:
+    """If `dev` holds no fact, pairs of `rows` may be held out to stop early on."""
     relations = _relations(rows)
     if not facts_of(dev):
         rows, dev = _hold_out(rows, progress)
@@ -45,7 +53,7 @@ def train_bag_model(
 
     with torch.random.fork_rng():
         torch.manual_seed(settings.seed)
-        network = entry(name).build(settings, n_words=len(vocabulary), n_relations=len(relations))
+        network = NETWORKS[name](settings, n_words=len(vocabulary), n_relations=len(relations))
         network.inputs.words.data.copy_(torch.from_numpy(vectors))
         model = BagModel(name, settings, relations, vocabulary, network)
         progress.log(f"Computing on {model.device} in {str(model.dtype).removeprefix('torch.')}.")
@@ -135,14 +143,13 @@ def _fit(
         logits = network.aggregation(vectors, torch.from_numpy(bag).to(device), targets)
         return functional.cross_entropy(logits, targets, label_smoothing=_LABEL_SMOOTHING)
 
+    batch_size = min(settings.batch_size, max(8, math.ceil(len(bags) / _STEPS_PER_EPOCH)))
     fit(
         network,
         loss,
-        n_examples=len(bags),
-        batch_size=min(settings.batch_size, max(8, math.ceil(len(bags) / _STEPS_PER_EPOCH))),
+        batches=lambda: np.array_split(rng.permutation(len(bags)), math.ceil(len(bags) / batch_size)),
         epochs=settings.epochs or _epochs_for(len(sentences)),
-        learning_rate=settings.learning_rate,
+        optimiser=Optimiser([(network.parameters(), settings.learning_rate)], warm_up=0.05, epsilon=_EPSILON),
         validation=validation,
-        rng=rng,
         progress=progress,
     )

@@ -7,6 +7,9 @@ from django.test import Client
 
 from annotator.models import Job
 from annotator.services import accounts, demo, jobs
+from mlcore import formats
+from mlcore.formats import spert
+from tests.made_up import described
 from webapp.celery import app  # noqa: F401  (jobs are sent through it)
 from webapp.cli import main
 
@@ -79,6 +82,16 @@ class Commands:
         self("kb", project, demo.FILES / "names.csv", demo.FILES / "triples.csv")
         self("import", project, demo.FILES / "corpus.jsonl")
         return self("align", project)
+
+    def load_documents(self, documents, *options, project="p"):
+        with (self.folder / "documents.json").open("wb") as file:
+            spert.write(documents, file)
+        return self("import", project, self.folder / "documents.json", *options)
+
+    def annotations(self, *options, project="p"):
+        """Each exported document's mentions and relations, by their words."""
+        self("export", project, "--format", "spert", "-o", self.folder / "export.json", *options)
+        return [described(document) for document in formats.read(self.folder / "export.json")]
 
     def train(self, *options, project="p"):
         return self("train", project, "--model", "pcnn-att", "--set", "epochs=2", *options)
@@ -153,6 +166,9 @@ class Api:
         return self.post(
             "decisions/", verdicts=[{"id": label, "verdict": verdict, "relation": relation}], **rest
         )
+
+    def edit(self, document, *edits, status=201):
+        return self.post(f"documents/{document}/edits/", status, edits=edits)
 
     def finish(self, job):
         """Be the worker."""

@@ -30,8 +30,8 @@ class Recorder(Progress):
     def log(self, message):
         self.lines.append(message)
 
-    def epoch(self, number, *, loss, dev_auc):
-        self.aucs.append(dev_auc)
+    def epoch(self, number, *, loss, dev_score):
+        self.aucs.append(dev_score)
 
 
 @pytest.fixture(scope="module", params=[(name, p) for name in models.MODELS for p in ("float32", "bfloat16")])

@@ -23,12 +23,12 @@ from webapp.cli.flags import ready_for
 @click.argument("project")
 @click.argument("paths", nargs=-1, required=True, type=SOURCE)
 @click.option(
-    "--format", help="opennre, nre, jsonl, text, lines or relsift. By default, the content decides."
+    "--format", help="opennre, spert, nre, jsonl, text, lines or relsift. By default, the content decides."
 )
-@click.option("--split", type=SPLIT, help="By default, each entity pair is assigned one.")
+@click.option("--split", type=SPLIT, help="By default, each entity pair and each text is assigned one.")
 @skip_option
 def import_data(project: str, paths: tuple[Path, ...], **options: Any) -> Result:
-    """Import raw text or labelled sentences."""
+    """Import raw text, labelled sentences or annotated documents."""
     from annotator.services import importing, projects
 
     with projects.named_or_new(project) as target:
@@ -122,12 +122,14 @@ def align(project: str, settings: dict[str, str]) -> Result:
 
 @command("export")
 @click.argument("project")
-@click.option("--format", required=True, help="opennre, relsift or facts.")
+@click.option("--format", required=True, help="opennre, spert, relsift or facts.")
 @labels_option
 @click.option("-o", "--output", metavar="PATH", help="A file. A folder or a .zip gets a file per split.")
 @click.option("--split", type=SPLIT, help="Only this split.")
 @click.option("--drop-rejected", is_flag=True, help="Leave out rejected rows instead of making them NA.")
-@click.option("--verified-only", is_flag=True, help="Only labels that a person decided.")
+@click.option(
+    "--verified-only", is_flag=True, help="Only labels that a person decided; for spert, complete documents."
+)
 @click.option(
     "--precision",
     type=float,

@@ -48,9 +48,9 @@ def ready_for(name: str, view: str) -> "Project":
 def flag(project: str, minutes: float | None, settings: dict[str, str]) -> Result:
     """Estimate for every label whether it is wrong.
 
-    Settings: entailment, models (names between |) and retrain_every. They are remembered.
+    Settings: entailment, cross_check, models (names between |) and retrain_every. They are remembered.
     """
-    from annotator.services import flag_state, projects
+    from annotator.services import cross_check, flag_state, projects
 
     if "models" in settings:  # The server and later commands run in other folders.
         names = (name.strip() for name in settings["models"].split("|"))
@@ -59,7 +59,10 @@ def flag(project: str, minutes: float | None, settings: dict[str, str]) -> Resul
         )
     target = projects.named(project)
     flag_state.change_settings(target, settings, from_web=False)
-    return run(flag_state.plan(target, author=AUTHOR, minutes=minutes))
+    *checks, flagging = cross_check.before(flag_state.plan(target, author=AUTHOR, minutes=minutes))
+    for check in checks:
+        run(check)
+    return run(flagging)
 
 
 @command("audit")

@@ -23,13 +23,17 @@ class Outbox extends EventTarget {
   }
 
   decide(verdicts, bulk, audit) {
+    return this.post(this.indicator.dataset.url, { verdicts, bulk, audit });
+  }
+
+  post(url, body) {
     const token = uuid();
-    this.#add({ token, path: "", body: { token, verdicts, bulk, audit } });
+    this.#add({ token, url, body: { token, ...body } });
     return token;
   }
 
   undo(token) {
-    this.#add({ token, path: `${token}/undo/`, body: {} });
+    this.#add({ token, url: `${this.indicator.dataset.url}${token}/undo/`, body: {} });
   }
 
   #add(item) {
@@ -63,9 +67,9 @@ class Outbox extends EventTarget {
     this.dispatchEvent(new Event("empty"));
   }
 
-  async #post({ path, body }) {
+  async #post({ url, body }) {
     try {
-      const response = await fetch(this.indicator.dataset.url + path, {
+      const response = await fetch(url, {
         method: "POST",
         headers: { "Content-Type": "application/json", ...csrfHeader() },
         body: JSON.stringify(body),

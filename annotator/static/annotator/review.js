@@ -9,7 +9,7 @@ const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
   enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
-  "]": "nextPage", "[": "previousPage", c: "context", "/": "search", "?": "help",
+  "]": "nextPage", "[": "previousPage", c: "context", e: "edit", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
 const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context"];
@@ -156,6 +156,7 @@ const commands = {
       showError(`The surrounding text could not be loaded (${error.message}).`);
     }
   },
+  edit: () => audit || stage.row?.querySelector("a.edit").click(),
   search: () => document.getElementById("search").select(),
   help: () => help.showModal(),
 };

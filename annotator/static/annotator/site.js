@@ -9,8 +9,8 @@ document.addEventListener("change", ({ target }) => {
   } else if (form?.hasAttribute("data-submit-on-change") && target.type !== "search") {
     form.requestSubmit();
   } else if (form?.dataset.reloadOnChange?.split(" ").includes(target.name)) {
-    const values = new URLSearchParams(new FormData(form));
-    values.delete("csrfmiddlewaretoken");
+    const kept = [...new FormData(form)].filter(([name]) => `${form.dataset.reloadOnChange} ${form.dataset.keep}`.split(" ").includes(name));
+    const values = new URLSearchParams(kept);
     location.replace(`?${values}`);
   }
 });

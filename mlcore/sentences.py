@@ -33,6 +33,16 @@ def split(text: str, names: Sequence[Span] = ()) -> Iterator[Span]:
             start = cut
 
 
+def around(text: str, start: int, end: int) -> Span:
+    """The sentences that a span touches, as one span."""
+    offset = max(0, start - LONGEST)
+    edges = [start, end]
+    for first, last in split(text[offset : end + LONGEST]):
+        if first + offset < end and start < last + offset:
+            edges += first + offset, last + offset
+    return min(edges), max(edges)
+
+
 def _ends(text: str) -> Iterator[int]:
     start = 0
     while start + _WINDOW < len(text):

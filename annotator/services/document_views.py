@@ -1,0 +1,114 @@
+"""A snapshot's documents with their mentions and labels, in one of the three views."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+from django.db.models import Q
+
+from annotator.models import Amendment, Completion, Document, Snapshot
+from annotator.models.texts import document_id
+from annotator.services import decisions, label_views, mentions, tables
+from annotator.services.label_views import Entry
+from annotator.services.mentions import State
+from mlcore import data
+from mlcore.progress import SILENT, Progress
+
+# Identical texts that have their split by hash share it, so only given splits can leak a verdict.
+ON_TEST_DOCUMENTS = label_views.ON_TEST_LABELS & Q(label__split_given=True)
+FIELDS = ("name", "split", "came_complete", "extra", "tokens", "text")
+
+
+class Annotated(NamedTuple):
+    pk: int
+    split: str
+    document: data.Document
+    entries: list[Entry]  # one for each of the document's labels
+
+
+def documents(
+    snapshot: Snapshot,
+    view: str,
+    progress: Progress = SILENT,
+    *,
+    among: Q | None = None,
+    trusted: bool = False,
+    hidden: Q | None = None,
+) -> Iterator[Annotated]:
+    """With `trusted`, an incomplete document keeps only what someone decided."""
+    project, position, original = snapshot.project, snapshot.position, view == "original"
+    completions = Completion.objects.filter(project=project).standing(0 if original else position)
+    complete = dict(completions.order_by("pk").values_list("document", "complete"))
+    found = label_views.apply_view(
+        snapshot, view, label_views.candidates(snapshot, among=among), hidden=hidden
+    )
+    labelled = groupby(found, lambda entry: entry.place.document)
+    upcoming = next(labelled, None)
+    chosen = Document.objects.of(project, position).filter(among or Q())
+    total, done = chosen.count(), 0
+    for page in tables.document_pages(chosen, *FIELDS):
+        progress.step("Reading the documents", done, total)
+        done += len(page)
+        states = mentions.of_documents(project, [row[0] for row in page], position, original=original)
+        for pk, name, split, came_complete, extra, tokens, text in page:
+            entries = []
+            if upcoming and upcoming[0] == pk:
+                entries, upcoming = list(upcoming[1]), next(labelled, None)
+            given = {entry.split for entry in entries if entry.place.split_given}
+            split = (
+                split or next((s for s in data.SPLITS[::-1] if s in given), "") or data.split_of_text(text)
+            )
+            document = data.Document(
+                text,
+                document_id(pk, name),
+                complete=complete.get(pk, came_complete),
+                tokens=msgspec.json.decode(tokens, type=list[data.Span]) if tokens else None,
+                extra=msgspec.json.decode(extra) if extra else None,
+            )
+            own = [state for state in states[pk] if not state.deleted]
+            if trusted and not (document.complete or original):
+                entries = [entry for entry in entries if entry.decided_by]
+                ends = {mention for entry in entries for mention in (entry.place.head, entry.place.tail)}
+                own = [state for state in own if state.amended or state.mention in ends]
+            yield Annotated(pk, split, document, _annotate(document, own, entries))
+
+
+def to_learn_from(
+    snapshot: Snapshot, view: str, progress: Progress, *, to_train: bool = False
+) -> list[Annotated]:
+    """What span models train on and are scored against."""
+    project, among = snapshot.project, None
+    if view == "reviewed":
+        touched = (Amendment.objects.filter(project=project), Completion.objects.filter(project=project))
+        among = Q(came_complete=True) | Q(
+            pk__in=decisions.standing(project, snapshot.position).values("label__document")
+        )
+        for rows in touched:
+            among |= Q(pk__in=rows.values("document"))
+    hidden = ON_TEST_DOCUMENTS if to_train else None
+    found = documents(snapshot, view, progress, among=among, trusted=True, hidden=hidden)
+    return [one for one in found if one.document.complete or one.document.mentions]
+
+
+def in_split(found: Iterable[Annotated], split: str) -> list[data.Document]:
+    return [one.document for one in found if one.split == split]
+
+
+def _annotate(document: data.Document, states: list[State], entries: list[Entry]) -> list[Entry]:
+    """Mentions on one span become one, unless their types differ. Return the entries that became labels."""
+    types = {state.span: state.type for state in reversed(states) if state.type}
+    merged: dict[tuple[data.Span, str], data.Mention] = {}
+    keys = {}
+    for state in states:
+        key = keys[state.mention] = state.span, state.type or types.get(state.span, "")
+        if key not in merged or not merged[key].entity:
+            merged[key] = state._replace(type=key[1]).value(document.text)
+    places = {key: place for place, key in enumerate(merged)}
+    labels = {
+        data.Label(places[keys[entry.place.head]], places[keys[entry.place.tail]], entry.row.relation): entry
+        for entry in entries
+        if entry.place.head in keys and entry.place.tail in keys
+    }
+    document.mentions, document.labels = tuple(merged.values()), tuple(labels)
+    return list(labels.values())

@@ -1,0 +1,125 @@
+"""Mentions as they stand: what was supplied, with people's amendments laid over it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from annotator.models import Amendment, Change, Completion, Document, Entity, Label, Mention, Project
+from annotator.services import tables
+from mlcore import data
+from mlcore.errors import InputError
+
+MAX_TYPES = 500
+MAX_TYPE_NAME = 100
+
+
+class State(NamedTuple):
+    mention: int
+    start: int
+    end: int
+    type: str
+    entity: int | None
+    key: str | None  # its entity's
+    deleted: bool = False
+    amended: bool = True
+
+    @property
+    def span(self) -> data.Span:
+        return self.start, self.end
+
+    def value(self, text: str, offset: int = 0) -> data.Mention:
+        return data.Mention(
+            self.start - offset, self.end - offset, self.key or "", text[self.start : self.end], self.type
+        )
+
+
+def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:
+    """By mention, what the latest of these says."""
+    fields = ("mention", "start", "end", "type", "entity", "entity__key", "deleted")
+    return {row[0]: State(*row) for row in amendments.order_by("pk").values_list(*fields)}
+
+
+def of_documents(
+    project: Project, documents: Collection[int], position: int | None = None, *, original: bool = False
+) -> dict[int, list[State]]:
+    """Each document's mentions. Those that a person deleted are among them, marked so."""
+    found = defaultdict(list)
+    for batch in tables.batches(documents):
+        amendments = Amendment.objects.filter(document__in=[] if original else batch).standing(position)
+        states = amended(amendments)
+        supplied = Mention.objects.visible(project, position).filter(document__in=batch, drawn=False)
+        fields = ("document", "pk", "start", "end", "type", "entity", "entity__key")
+        for document, *row in supplied.order_by("document", "pk").values_list(*fields):
+            found[document].append(states.pop(row[0], State(*row)._replace(amended=False)))
+        for document, mention in dict.fromkeys(amendments.order_by("pk").values_list("document", "mention")):
+            if mention in states:
+                found[document].append(states[mention])
+    return found
+
+
+def settle(project: Project, change: Change, decision: Change | None = None) -> None:
+    """Bring what is derived in line with one decision's amendments and completions; by default, with all."""
+    scope = {"change": decision} if decision else {"project": project}
+    completions = Completion.objects.filter(
+        document__in=Completion.objects.filter(**scope).values("document")
+    )
+    complete = dict(completions.values_list("document", "document__came_complete"))
+    complete |= dict(completions.standing().order_by("pk").values_list("document", "complete"))
+    tables.update(Document, ["complete"], [(value, pk) for pk, value in complete.items()])
+
+    touched = Amendment.objects.filter(**scope)
+    if not (ids := set(touched.values_list("mention", flat=True))):
+        return
+    states = amended(Amendment.objects.filter(mention__in=touched.values("mention")).standing())
+    labels = Label.objects.filter(document__in=touched.values("document"), removed=None).filter(
+        Q(head__in=touched.values("mention")) | Q(tail__in=touched.values("mention"))
+    )
+    for label in labels.select_related("head", "tail"):
+        bag = [
+            _bag_entity(label, mention, states.get(mention.pk), change) if mention.pk in ids else entity
+            for mention, entity in ((label.head, label.head_entity_id), (label.tail, label.tail_entity_id))
+        ]
+        if bag != [label.head_entity_id, label.tail_entity_id]:
+            Label.objects.filter(pk=label.pk).update(head_entity=bag[0], tail_entity=bag[1])
+            if label.origin != Label.Origin.HUMAN:  # The queue and the flags hold it in its old bag.
+                Project.objects.filter(pk=project.pk).update(data_position=project.position)
+
+
+def _bag_entity(label: Label, mention: Mention, state: State | None, change: Change) -> int:
+    if entity := state.entity if state else mention.entity_id:
+        return entity
+    # A mere resize does not move a supplied label, which would cost all the flags.
+    span = state if state and label.origin == Label.Origin.HUMAN else mention
+    return entity_called(label.document.text[span.start : span.end], change).pk
+
+
+def entity_called(name: str, change: Change) -> Entity:
+    """A mention that is linked to nothing stands for the entity whose id is its text."""
+    entity, _ = Entity.objects.get_or_create(
+        project=change.project, key=name, defaults={"name": name, "added": change}
+    )
+    # An import that is under way may have added it, and would take it back if it failed.
+    if change.position:
+        Entity.objects.filter(pk=entity.pk, added__position=None).update(added=change)
+    return entity
+
+
+def add_types(project: Project, names: Iterable[str]) -> None:
+    """Call it inside a transaction."""
+    project.refresh_from_db(fields=["mention_types"])
+    if new := [
+        name
+        for name in dict.fromkeys(names)
+        if 0 < len(name) <= MAX_TYPE_NAME and name not in project.mention_types
+    ]:
+        set_types(project, [*project.mention_types, *new][:MAX_TYPES])
+
+
+def set_types(project: Project, names: list[str]) -> None:
+    """The types that the editor offers. Mentions keep theirs."""
+    if len(names) > MAX_TYPES or any(len(name) > MAX_TYPE_NAME for name in names):
+        raise InputError(f"A project takes {MAX_TYPES} mention types of {MAX_TYPE_NAME} characters at most.")
+    project.mention_types = list(dict.fromkeys(names))
+    project.save(update_fields=["mention_types"])
