@@ -14,7 +14,7 @@ from mlcore.errors import InputError
 from mlcore.extraction import MISTAKES, Extraction, as_posed
 from mlcore.spert import scoring
 
-CONTEXT = 120
+CONTEXT = 300
 
 
 class Scored(NamedTuple):

@@ -2,6 +2,7 @@
 
     python -m benchmarks.spert {conll04,scierc,ade,ablations} [--preset P] [--seeds N...] [--keep FOLDER]
     python -m benchmarks.spert speed --keep FOLDER [--peer CHECKOUT]
+    python -m benchmarks.spert errors
 
 Training takes hours on a processor. With --keep, models that are finished are not trained again.
 """
@@ -10,11 +11,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks.spert import quality
+from benchmarks.spert import errors, quality, speed
 from mlcore.spert.settings import PRESETS
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-parser.add_argument("part", choices=["conll04", "scierc", "ade", "ablations", "speed"])
+parser.add_argument("part", choices=["conll04", "scierc", "ade", "ablations", "speed", "errors"])
 parser.add_argument(
     "--data", type=Path, default=Path("../shared/data/joint"), help="holds conll04/ and so on"
 )
@@ -26,9 +27,9 @@ arguments = parser.parse_args()
 with tempfile.TemporaryDirectory() as scratch:
     keep = arguments.keep or Path(scratch)
     if arguments.part == "speed":
-        from benchmarks.spert import speed
-
         speed.report(arguments.data / "conll04", keep, arguments.peer)
+    elif arguments.part == "errors":
+        errors.report(arguments.data / "conll04")
     else:
         quality.header()
         getattr(quality, arguments.part)(arguments.data, keep, arguments.preset, arguments.seeds)

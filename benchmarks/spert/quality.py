@@ -27,21 +27,26 @@ def read(path: Path, kind: type = Document) -> list:
     return [item for item in formats.read(path) if isinstance(item, kind)]
 
 
-def run(train: Path, test: Path, keep: Path, preset: str, **changes: object) -> SpanEvaluation:
-    """Train, unless `keep` already holds this model, and print a row of figures."""
-    name = " ".join([train.stem, preset, *(f"{key}={value}" for key, value in changes.items())])
-    folder = keep / name.replace(" ", ",")
+def trained(train: Path, keep: Path, preset: str, **changes: object) -> Path:
+    """The model's folder. It is trained unless `keep` already holds it."""
+    folder = keep / ",".join([train.stem, preset, *(f"{key}={value}" for key, value in changes.items())])
     if not (folder / "seconds").exists():
         relations = read(next(train.parent.glob("*_types.json")), Relation)
         settings = SpertSettings(**PRESETS[preset] | changes)
         start = time.perf_counter()
         models.train("spert", read(train), relations=relations, settings=settings).save(folder)
         (folder / "seconds").write_text(f"{time.perf_counter() - start:.0f}")
+    return folder
+
+
+def run(train: Path, test: Path, keep: Path, preset: str, **changes: object) -> SpanEvaluation:
+    """Print a row of figures."""
+    folder = trained(train, keep, preset, **changes)
     found = models.load(folder).evaluate(read(test))
     strict, overlapping = found.strict, found.overlapping
     figures = [found.entity_f1, found.entities.macro_f1, strict.micro.precision, strict.micro.recall]
     figures += [strict.micro.f1, strict.macro_f1, found.boundaries.micro.f1, strict.by_length["over 50"].f1]
-    cells = [name, *(f"{100 * figure:.1f}" for figure in figures)]
+    cells = [folder.name.replace(",", " "), *(f"{100 * figure:.1f}" for figure in figures)]
     cells += [f"{overlapping.right} of {overlapping.gold}, F1 {100 * overlapping.f1:.1f}"]
     print("|", " | ".join([*cells, (folder / "seconds").read_text()]), "|", flush=True)
     return found

@@ -10,7 +10,8 @@ from safetensors.torch import load_file, save_file
 
 from mlcore.data import Document
 from mlcore.extraction import Extraction, as_posed
-from mlcore.models.hardware import best_device, compute_dtype
+from mlcore.models.hardware import best_device, compute_dtype, has_int8
+from mlcore.models.int8 import quantise
 from mlcore.models.pretrained_encoder import PretrainedEncoder
 from mlcore.models.saved import WEIGHTS, Description
 from mlcore.progress import SILENT, Progress
@@ -121,6 +122,8 @@ class Spert:
         encoder = PretrainedEncoder(str(folder / "encoder"), compute_dtype(settings.precision, best_device()))
         model = cls(settings, msgspec.convert(saved.schema, Schema), encoder)
         model.classifiers.load_state_dict(load_file(folder / WEIGHTS))
+        if settings.precision == "auto" and has_int8(model.device):
+            quantise(encoder)
         return model
 
 

@@ -1,13 +1,17 @@
 """Precision, recall and F1 of mentions and relations, and the kind of each mistake."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct
 
 from mlcore.data import NA, Document, Span
+from mlcore.spert.passages import sentences_of
 from mlcore.tokens import word_spans
 
 LENGTHS = {"under 20": 19, "20 to 34": 34, "35 to 50": 50, "over 50": float("inf")}
@@ -37,7 +41,7 @@ class Score(Struct):
 
 
 class Scores(Struct):
-    """One convention's counts: pooled, by type, and by the number of words in the document."""
+    """One convention's counts: pooled, by type, and by the words in the sentence where an item starts."""
 
     micro: Score
     by_type: dict[str, Score]
@@ -91,8 +95,7 @@ def evaluate(
     for number, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
         true_mentions, true_relations = _items(truth, truth, symmetric)
         found_mentions, found_relations = _items(guess, truth, symmetric)
-        words = len(word_spans(truth.text, truth.tokens))
-        length = next(name for name, most in LENGTHS.items() if words <= most)
+        length_of = _length_finder(truth)
         compared = (
             (true_mentions, found_mentions),
             (true_relations, found_relations),
@@ -100,11 +103,11 @@ def evaluate(
         )
         for table, (true, found) in zip(tables, compared, strict=True):
             table.micro.add(true, found)
-            table.by_length[length].add(true, found)
-            for name in {item.name for item in true | found}:
-                table.by_type[name].add(
-                    *({item for item in side if item.name == name} for side in (true, found))
-                )
+            for groups, key in ((table.by_type, attrgetter("name")), (table.by_length, length_of)):
+                for name in set(map(key, true | found)):
+                    groups[name].add(
+                        *({item for item in side if key(item) == name} for side in (true, found))
+                    )
         overlapping.add(*({item for item in side if _overlap(*item.spans)} for side in compared[1]))
         for true, found in compared[:2]:
             mistakes += _mistakes(number, sorted(true - found), sorted(found - true))
@@ -112,6 +115,16 @@ def evaluate(
         table.by_type = dict(sorted(table.by_type.items()))
     entities, strict, boundaries = tables
     return SpanEvaluation(len(gold), entities, strict, boundaries, overlapping, mistakes)
+
+
+def _length_finder(document: Document) -> Callable[[Item], str]:
+    starts = [start for start, _ in sentences_of(document)][1:]
+    words = np.bincount(
+        np.searchsorted(starts, word_spans(document.text, document.tokens)[:, 0], side="right"),
+        minlength=len(starts) + 1,
+    )
+    names = [next(name for name, most in LENGTHS.items() if count <= most) for count in words.tolist()]
+    return lambda item: names[bisect_right(starts, min(item.spans)[0])]
 
 
 def _items(document: Document, truth: Document, symmetric: Collection[str]) -> tuple[set[Item], set[Item]]:

@@ -119,7 +119,7 @@ def test_extracting_and_aligning_follow_an_inverted_relation(relsift, api, train
 
 
 def test_each_mistake_links_to_the_editor(relsift, api, browser, tiny):
-    wrong = next(one for one in made_up_documents(9, seed=1) if one.labels and "born" in one.text)
+    wrong = next(one for one in made_up_documents(40, seed=1) if one.labels and "born" in one.text)
     relsift.load_documents(made_up_documents(120), "--split", "train")
     relsift.load_documents([replace(wrong, labels=(Label(1, 0, "born_in"),))], "--split", "test")
     run = relsift("train", "p", "--model", "spert", *tiny)["run"]

@@ -8,8 +8,8 @@ EDGES = """([words, skip]) => {
   let start = -1;
   for (let n = 0; n <= skip; n++) start = whole.indexOf(words, start + 1);
   const point = (at, isEnd) => {
-    const node = nodes.find((node) => (isEnd ? at <= node.length : at < node.length) || ((at -= node.length), false));
-    node.parentElement.scrollIntoView({ block: "nearest" });
+    const node = nodes.find((node) => at < node.length + isEnd || ((at -= node.length), false));
+    node.parentElement.parentElement.scrollIntoView({ block: "nearest" });
     const range = new Range();
     range.setStart(node, at);
     const { x, y, height } = range.getBoundingClientRect();
@@ -54,6 +54,7 @@ class Editor:
         self.press(key)
         self.page.get_by_role("combobox").fill(typed)
         self.press("Enter")
+        expect(self.page.locator("#picker")).to_be_hidden()
 
     def saved(self):
         expect(self.page.locator("#save-state")).to_have_text("✓ Saved")

@@ -146,12 +146,17 @@ def test_a_schema_is_made_on_the_way_and_its_rules_are_kept(project, page):
 
 
 COLLISIONS = """() => {
-  const rects = (selector) => [...document.querySelectorAll(selector)].map((one) => one.getBoundingClientRect());
-  const meet = (a, b) => a !== b && a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1;
-  const [words, names, arcs] = [".line span", ".name rect", ".arc"].map(rects);
+  const rects = (css) => [...document.querySelectorAll(css)].map((one) => one.getBoundingClientRect());
+  const before = (a, b) => a.left < b.right - 1 && a.top < b.bottom - 1;
+  const meet = (a, b) => a !== b && before(a, b) && before(b, a);
+  const [words, names, arcs, [paper]] = [".line span", ".name rect", ".arc", ".paper"].map(rects);
   const count = (these, those) => these.filter((one) => those.some((other) => meet(one, other))).length;
-  const spilt = words.filter((one) => one.right > document.querySelector(".paper").getBoundingClientRect().right);
+  const spilt = words.filter((one) => one.right > paper.right);
   return [count(names, words), count(arcs, words), count(names, names), spilt.length];
+}"""
+POST = """async (edits) => {
+  const { outbox } = await import("/static/annotator/outbox.js");
+  outbox.post(`${editor.dataset.url}edits/`, { edits });
 }"""
 
 
@@ -165,10 +170,7 @@ def test_arcs_cover_no_text_at_any_width_and_dim_around_the_focus(project, page)
         {"do": "judge", "head": spans[a], "tail": spans[b], "relation": "works_for"}
         for a, b in [(0, 1), (0, 2), (2, 1), (1, 3), (0, 13), (12, 4), (5, 9)]
     ]
-    page.evaluate(
-        """async (edits) => (await import("/static/annotator/outbox.js")).outbox.post(`${editor.dataset.url}edits/`, { edits })""",
-        edits,
-    )
+    page.evaluate(POST, edits)
     expect(page.locator("#labels button")).to_have_count(7)
 
     for width in (1440, 1000, 500):
@@ -191,7 +193,13 @@ def test_suggestions_are_accepted_by_one_key_and_a_model_can_be_tried(project, p
     with (project.folder / "train.json").open("wb") as file:
         spert.write(made_up_documents(120), file)
     project.server.command("import", project.name, project.folder / "train.json")
-    text = "😀 the Ada was born in Oslo later.\r\n\r\n中文。\r\n\r\na Kurt works for Hooli once.\r\n\r\nthe Rosa sued Acme once"
+    parts = (
+        "😀 the Ada was born in Oslo later.",
+        "中文。",
+        "a Kurt works for Hooli once.",
+        "the Rosa sued Acme once",
+    )
+    text = "\r\n\r\n".join(parts)
     editor = project.open(text)
     settings = [f"--set={key}={value}" for key, value in {"encoder": tiny_encoder, **TINY_SETTINGS}.items()]
     run = json.loads(project.server.command("train", project.name, "--model", "spert", "--json", *settings))[

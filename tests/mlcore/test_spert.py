@@ -9,6 +9,8 @@ from mlcore import models
 from mlcore.data import NA, Document, Label, Mention, Relation
 from mlcore.errors import InputError
 from mlcore.models.dropout import QuickDropout
+from mlcore.models.hardware import has_int8
+from mlcore.models.int8 import quantise
 from mlcore.models.optimiser import Optimiser
 from mlcore.models.pretrained_encoder import PretrainedEncoder
 from mlcore.spert.examples import examples_of
@@ -265,3 +267,18 @@ def test_steps_too_small_for_bfloat16_add_up():
         optimiser.step(step, 100)
 
     assert weights.tolist() == pytest.approx([0.95] * 4, abs=0.005)
+
+
+@pytest.mark.skipif(not has_int8(torch.device("cpu")), reason="this processor has no 8-bit instructions")
+@pytest.mark.parametrize("bias", [True, False])
+def test_8_bit_layers_stay_close_beside_an_outlier(bias):
+    torch.manual_seed(0)
+    network, inputs = torch.nn.Sequential(torch.nn.Linear(512, 600, bias=bias)), torch.randn(2, 3, 512)
+    inputs[0, 0] *= 1000
+    with torch.inference_mode():
+        exact, names = network(inputs), list(network.state_dict())
+        quantise(network)
+        error = (network(inputs) - exact).norm(dim=2) / exact.norm(dim=2)
+
+    assert 0 < error.min() <= error.max() < 0.02
+    assert list(network.state_dict()) == names

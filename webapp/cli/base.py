@@ -103,7 +103,7 @@ def _lines(result: Result, indent: str = "") -> Iterator[str]:
     width = max(map(len, result), default=0)
     for key, value in result.items():
         name = key if indent else key.replace("_", " ")
-        if isinstance(value, dict) and value:
+        if isinstance(value, dict) and value and not (indent and _is_flat(value)):
             yield f"{indent}{name}"
             yield from _lines(value, indent + "  ")
         elif isinstance(value, list) and value:
@@ -113,6 +113,10 @@ def _lines(result: Result, indent: str = "") -> Iterator[str]:
                 yield f"{indent}  … and {len(value) - LISTED:,} more (see --json)"
         elif value != []:
             yield f"{indent}{name:{width}}  {_plain(value)}"
+
+
+def _is_flat(values: Result) -> bool:
+    return not any(isinstance(value, dict | list) for value in values.values())
 
 
 def _plain(value: Any) -> str:

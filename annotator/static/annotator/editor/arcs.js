@@ -66,8 +66,11 @@ function placeLabels(lines, plans, labels, tags) {
     // Where it leaves the line, its name stays near the mention.
     const toward = Math.sign(ends[1].x - ends[0].x) * Math.min((right - left) / 2, "lane" in ends[1] ? Infinity : width / 2 + 24);
     const middle = within(ends[0].x + toward, width, lines);
-    const lane = take(plans.get(line), Math.min(left, middle - width / 2), Math.max(right, middle + width / 2));
+    const reserve = () => take(plans.get(line), Math.min(left, middle - width / 2), Math.max(right, middle + width / 2));
+    const lane = reserve();
     plans.get(line).arcs.push({ id, classes, ends, lane });
+    // A name that would hide the whole arc, and so its direction, stands above it.
+    if (width + 14 > right - left) return plans.get(line).tags.push({ id, classes, name, middle, width, lane: reserve(), drop: 7 });
     plans.get(line).tags.push({ id, classes, name, middle, width, lane });
   }
 }
@@ -101,9 +104,9 @@ function box(plan) {
 }
 
 function tag(plan) {
-  const { name, middle, width, lane } = plan;
-  const pill = shape("rect", { x: middle - width / 2, y: top(lane), width, height: TAG_HEIGHT, rx: 4 });
-  return group(plan, "name", pill, shape("text", { x: middle, y: top(lane) + 11.5 }, name));
+  const { name, middle, width, lane, drop = 0 } = plan;
+  const pill = shape("rect", { x: middle - width / 2, y: top(lane) + drop, width, height: TAG_HEIGHT, rx: 4 });
+  return group(plan, "name", pill, shape("text", { x: middle, y: top(lane) + drop + 11.5 }, name));
 }
 
 function arc(plan) {

@@ -107,7 +107,7 @@ function decisions(item) {
 }
 
 function onText(span) {
-  const overlap = (mention) => Math.min(mention.span[1], span[1]) - Math.max(mention.span[0], span[0]);
+  const overlap = ({ span: [start, end] }) => (Math.min(end, span[1]) - Math.max(start, span[0])) / (Math.max(end, span[1]) - Math.min(start, span[0]));
   const near = sheet.mentions.filter((mention) => overlap(mention) > 0 && `${mention.span}` !== `${span}`).sort((a, b) => overlap(b) - overlap(a));
   const mention = near.find(({ id }) => picked.includes(id)) ?? near[0];
   const resizing = mention ? [{ key: "E", title: `Resize “${text.slice(mention.span).slice(0, 30)}” to this`, run: () => resize(mention, span) }] : [];
