@@ -9,7 +9,9 @@ import os
 import tempfile
 import time
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
+
+import numpy as np
 
 from mlcore import formats
 from mlcore.data import Document, Label, Mention
@@ -48,7 +50,7 @@ def long_document(sentences: list[Document]) -> Document:
 
 def row(name: str, milliseconds: list[float]) -> None:
     print(
-        f"| {name} | {median(milliseconds):.0f} | {quantiles(milliseconds, n=20, method='inclusive')[-1]:.0f} |",
+        f"| {name} | {median(milliseconds):.0f} | {np.quantile(milliseconds, 0.95):.0f} |",
         flush=True,
     )
 
@@ -109,9 +111,7 @@ def main() -> None:
     path = arguments.data / "conll04_dev.json"
     sentences = list(formats.read(path))
     document = long_document(sentences)
-    print(
-        f"{len(document.text.split()):,} words, {len(document.mentions)} mentions, {len(document.labels)} relations"
-    )
+    print(f"{WORDS:,} words, {len(document.mentions)} mentions, {len(document.labels)} relations")
     print("| Milliseconds | Median | 95th percentile |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as home, serving(home) as server, chromium() as browser:
         with Path(home, "long.json").open("wb") as file:

@@ -81,11 +81,12 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
     ids = {name: pk for pk, name in snapshot.relation_names.items()}
     found = document_views.to_learn_from(snapshot, "reviewed", work, to_train=True)
     found = [one for one in found if one.document.complete]
-    only_test = all(one.split == "test" for one in found)
+    # What bag models or span models are tested on must not sway the flags of the rest.
+    teaches = [all(part.split != "test" for part in (one, *one.entries)) for one in found]
     relations = Schema.of(work.project, snapshot.position).named_as_in(snapshot)
     extractions = cross_check(
         [one.document for one in found],
-        [only_test or one.split != "test" for one in found],
+        teaches if any(teaches) else [True] * len(found),
         relations,
         training.settings_of("spert", settings),
         work,

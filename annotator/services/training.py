@@ -93,6 +93,14 @@ def _train_on_documents(work: Work, run: Run) -> None:
             "There is nothing to train on in the train split. SpERT learns from documents that are marked "
             "complete and from labels that were decided. The original view takes unreviewed labels too."
         )
+    tested = (entry for one in found if one.split == "test" for entry in one.entries)
+    if run.labels == "cleaned" and any(
+        entry.decided_by == "person" and entry.split != "test" for entry in tested
+    ):
+        raise InputError(
+            "The flags have learnt from verdicts in SpERT's test documents, which are split by text. "
+            "Train on the reviewed view, or import the data with its own splits."
+        )
     work.log(
         f"The {run.labels} documents of {taken}: "
         + ", ".join(f"{sum(one.split == split for one in found):,} {split}" for split in SPLITS)

@@ -156,6 +156,13 @@ def test_reviewed_bags_train_it_and_unreviewed_ones_do_not(relsift, row, tiny):
     assert result["relation_f1"] > 0.9
 
 
+def test_cleaned_labels_may_not_carry_verdicts_from_test_documents(relsift, tiny):
+    relsift.load_documents(made_up_documents(60))
+    relsift.review(*(f"{line['id']},right" for line in relsift.queue()))
+
+    assert "test documents" in relsift.fails("train", "p", "--model", "spert", "--labels", "cleaned", *tiny)
+
+
 def test_a_cross_check_puts_errors_and_omissions_first_in_the_queue(relsift, api, tiny):
     documents = made_up_documents(200)
     born = [one for one in documents if "was born" in one.text]
