@@ -82,7 +82,7 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
     found = document_views.to_learn_from(snapshot, "reviewed", work, to_train=True)
     found = [one for one in found if one.document.complete]
     # What bag models or span models are tested on must not sway the flags of the rest.
-    teaches = [all(part.split != "test" for part in (one, *one.entries)) for one in found]
+    teaches = ["test" not in (one.split, *(entry.split for entry in one.entries)) for one in found]
     relations = Schema.of(work.project, snapshot.position).named_as_in(snapshot)
     extractions = cross_check(
         [one.document for one in found],

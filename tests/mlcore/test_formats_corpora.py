@@ -151,7 +151,7 @@ def test_mistakes_in_the_request_are_named(tmp_path):
         list(formats.read(tmp_path / "missing"))
     with pytest.raises(InputError, match="no file that can be read"):
         list(formats.read(tmp_path))
-    with pytest.raises(InputError, match="Choose from opennre"):
+    with pytest.raises(InputError, match="Choose from .*opennre"):
         list(formats.read(tmp_path, format="docx"))
 
 

@@ -15,6 +15,7 @@ from mlcore.data import NA
 from mlcore.errors import InputError
 from mlcore.metrics import held_out
 from mlcore.models.bags import Bags
+from mlcore.models.network import NETWORKS
 from mlcore.models.settings import BagSettings
 from mlcore.progress import Progress
 from tests.made_up import CHINESE, made_up_rows, marked
@@ -34,7 +35,7 @@ class Recorder(Progress):
         self.aucs.append(dev_score)
 
 
-@pytest.fixture(scope="module", params=[(name, p) for name in models.MODELS for p in ("float32", "bfloat16")])
+@pytest.fixture(scope="module", params=[(name, p) for name in NETWORKS for p in ("float32", "bfloat16")])
 def model(request):
     name, precision = request.param
     return models.train(name, TRAIN, settings=models.MODELS[name].settings(precision=precision))
