@@ -59,6 +59,10 @@ class Review(NamedTuple):
         )
 
     @property
+    def added(self) -> int:
+        return self.created.total()
+
+    @property
     def reviewed(self) -> int:
         return self.judged.total() - self.count(UNREVIEWED)
 

@@ -162,7 +162,7 @@ def _train_on_bags(work: Work, run: Run) -> None:
 
     supplied = flagging.supplied_labels(groups)
     attention.store(work, run, loaded, supplied)
-    if not project.evidence_sets.filter(data_position__gte=taken.data_position).exists():
+    if supplied and not project.evidence_sets.filter(data_position__gte=taken.data_position).exists():
         flagging.Gathering(work, taken, supplied).publish()
     scores = evaluation.summary(evaluations[0]) if evaluations else {}
     with transaction.atomic():

@@ -75,7 +75,7 @@ def _flag(project: Project) -> None:
         return
     if (
         project.changes.filter(position=None, job__state=Job.State.RUNNING).exists()
-        or not Label.objects.of(project).exists()
+        or not Label.objects.of(project).exclude(origin=Label.Origin.HUMAN).exists()
     ):
         return
     if last and last.active:

@@ -14,7 +14,12 @@ _scan = json.JSONDecoder().raw_decode
 
 
 def whole_text(source: Source) -> str:
-    return "\n".join("" if is_fence(line) else line for _, line in source.lines())
+    return "\n".join("" if is_remark(line) else line for _, line in source.lines())
+
+
+def is_remark(line: str) -> bool:
+    """No line of JSON starts like a code fence or a comment."""
+    return is_fence(line) or line.lstrip().startswith(("//", "#"))
 
 
 def records(source: Source) -> Iterator[tuple[int, int, Record | RowError]]:

@@ -14,7 +14,7 @@ from mlcore.formats import json_array, json_lines, tokens
 from mlcore.formats.json_lines import Record, convert
 from mlcore.formats.na import SPELLINGS, relation_name
 from mlcore.formats.report import BadRow, Note, RowError, Tally
-from mlcore.formats.source import Source, is_fence
+from mlcore.formats.source import Source
 from mlcore.tokens import word_spans
 
 UNTYPED = "Entity"
@@ -77,7 +77,7 @@ def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow 
 
 
 def _start(source: Source) -> str:
-    return "\n".join(line for line in source.head if not is_fence(line))
+    return "\n".join(line for line in source.head if not json_array.is_remark(line))
 
 
 def _read_types(source: Source) -> Iterator[Relation | MentionType]:

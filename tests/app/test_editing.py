@@ -2,7 +2,8 @@ from uuid import uuid4
 
 import pytest
 
-from annotator.models import Document
+from annotator.models import Document, Job
+from annotator.services.upkeep import Upkeep
 
 TEXT = "😀 Ada Lovelace was born in London. She met Babbage in New York."
 
@@ -51,6 +52,15 @@ def test_a_drawn_relation_is_a_label_like_any_other(relsift, api, browser, docum
     link = browser.get("/p/p/bags/").text.split('href="/p/p/review/?')[1].split('"')[0]
     assert "was born in" in browser.get(f"/p/p/review/?{link.replace('&amp;', '&')}").text
     assert "London" in browser.get("/p/p/history/").text
+
+
+def test_drawn_labels_alone_train_a_bag_model_and_start_no_flag_job(relsift, api, document):
+    api.edit(document, *DRAWING, mark("Babbage", "Person"), judge("Ada", "met", "Babbage"))
+
+    Upkeep().tick()
+
+    assert not Job.objects.filter(kind="flag").exists()
+    assert relsift.train()["training_rows"] == 2
 
 
 def test_relabel_reverse_and_delete(relsift, api, document):

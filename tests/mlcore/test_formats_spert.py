@@ -31,6 +31,12 @@ def test_documents(tmp_path, indent, encoding):
     assert found.labels == (Label(0, 1, "works_for"),)
 
 
+def test_a_comment_above_it_does_not_make_it_prose(tmp_path):
+    assert read(tmp_path, f"// exported today\n{json.dumps([RECORD])}") == read(
+        tmp_path, json.dumps([RECORD])
+    )
+
+
 def test_the_types_file_goes_both_ways(tmp_path):
     relations = [Relation("and", symmetric=True), Relation("of")]
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from mlcore.errors import InputError
 from webapp.cli.base import AUTHOR, Result, command, print_lines, run, set_option
 
 if TYPE_CHECKING:
@@ -60,9 +61,14 @@ def flag(project: str, minutes: float | None, settings: dict[str, str]) -> Resul
     target = projects.named(project)
     flag_state.change_settings(target, settings, from_web=False)
     *checks, flagging = cross_check.before(flag_state.plan(target, author=AUTHOR, minutes=minutes))
+    failures = []
     for check in checks:
-        run(check)
-    return run(flagging)
+        try:
+            run(check)
+        except InputError as error:  # The other evidence is still worth having.
+            failures.append(f"There was no cross-check. {error}")
+    result = run(flagging)
+    return result | {"notes": failures + result.get("notes", [])}
 
 
 @command("audit")

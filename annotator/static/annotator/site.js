@@ -28,12 +28,12 @@ document.addEventListener("submit", (event) => {
   form.ariaBusy = "true";
 });
 
-// Likewise the page that a link leads to, unless the server cannot be reached.
+// Likewise the page that a link leads to, unless the server cannot be reached. A refusal stays on screen.
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href]:not([target])");
   if (!link || !outbox?.waiting.length || outbox.indicator.classList.contains("trouble") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  outbox.addEventListener("empty", () => location.assign(link.href), { once: true });
+  outbox.addEventListener("empty", () => outbox.indicator.classList.contains("trouble") || location.assign(link.href), { once: true });
 });
 
 addEventListener("pageshow", () => document.querySelectorAll("form[aria-busy]").forEach((form) => (form.ariaBusy = null)));
