@@ -14,7 +14,7 @@ import transformers
 
 def main(checkout: str, task: str, *arguments: str) -> None:
     sys.path[0] = checkout
-    transformers.BertTokenizer  # noqa: B018  (its lazy import would replace the module, and our patch)
+    transformers.BertModel  # noqa: B018  (its lazy import would replace the module, and our patch)
     sys.modules["transformers"].AdamW = lambda *given, correct_bias, **more: torch.optim.AdamW(*given, **more)
     import args
 

@@ -48,11 +48,23 @@ class PretrainedEncoder(nn.Module):
         padded = np.zeros(filled.shape, np.int64)
         padded[filled] = np.concatenate(rows)
         ids, mask = (torch.from_numpy(part).to(self.model.device) for part in (padded, filled))
-        _narrow_relative_positions(self.model, ids.shape[1])
+        if self.training:
+            self.expect(ids.shape[1])
         vectors = self.model.get_input_embeddings()(ids)
         if self.tuned:
             vectors = self.tuned(ids, vectors)
         return self.model(inputs_embeds=vectors, attention_mask=mask.long()).last_hidden_state
+
+    def expect(self, longest: int) -> None:
+        """DeBERTa scores every token against all its relative positions. Leave it those that can occur."""
+        config = self.model.config
+        if config.model_type == "deberta-v2" and (middle := getattr(config, "position_buckets", 0)) > 0:
+            stack, near = self.model.encoder, min(longest, middle)
+            for layer in stack.layer:
+                layer.attention.self.pos_ebd_size = near
+            stack.get_rel_embedding = lambda: type(stack).get_rel_embedding(stack)[
+                middle - near : middle + near
+            ]
 
     @contextmanager
     def tuning(self, subwords: np.ndarray) -> Iterator[None]:
@@ -80,18 +92,6 @@ class PretrainedEncoder(nn.Module):
     def save(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
-
-
-def _narrow_relative_positions(model: Any, length: int) -> None:
-    """DeBERTa scores every token against all its relative positions. Leave it those that can occur."""
-    if model.config.model_type == "deberta-v2" and getattr(model.config, "position_buckets", 0) > 0:
-        encoder, middle = model.encoder, model.config.position_buckets
-        near = min(length, middle)
-        for layer in encoder.layer:
-            layer.attention.self.pos_ebd_size = near
-        encoder.get_rel_embedding = lambda: type(encoder).get_rel_embedding(encoder)[
-            middle - near : middle + near
-        ]
 
 
 class _TunedRows(nn.Module):

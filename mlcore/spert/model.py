@@ -1,6 +1,7 @@
 """A trained SpERT: it reads documents, and is saved and loaded."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -10,7 +11,7 @@ from safetensors.torch import load_file, save_file
 
 from mlcore.data import Document
 from mlcore.extraction import Extraction, as_posed
-from mlcore.models.hardware import best_device, compute_dtype, has_int8
+from mlcore.models.hardware import best_device, compute_dtype, has_int8, on_every_core
 from mlcore.models.int8 import quantise
 from mlcore.models.pretrained_encoder import PretrainedEncoder
 from mlcore.models.saved import WEIGHTS, Description
@@ -61,12 +62,19 @@ class Spert:
         for first, last in runs(offsets_of(sizes), _CHARACTERS_AT_ONCE):
             some = documents[first:last]
             given = [spans_of(document) for document in some]
-            passages = sorted(self.passages(some), key=lambda passage: len(passage.subwords))
+            # The longest first, so that the cores finish together.
+            passages = sorted(self.passages(some), key=lambda passage: -len(passage.subwords))
             lengths = np.array([len(passage.subwords) + 2 for passage in passages], np.int64)
+            batches = [
+                passages[a:b] for a, b in runs(offsets_of(lengths), _SUBWORDS_AT_ONCE[self.device.type])
+            ]
+            self.encoder.expect(int(lengths.max(initial=1)))
             readings: list[list[Reading]] = [[] for _ in some]
-            for start, end in runs(offsets_of(lengths), _SUBWORDS_AT_ONCE[self.device.type]):
-                progress.step("Predicting", first + len(some) * start // len(passages), len(documents))
-                for reading in self._read(passages[start:end], given):
+            for done, batch in enumerate(
+                on_every_core(partial(self._read, given=given), batches, self.device)
+            ):
+                progress.step("Predicting", first + len(some) * done // len(batches), len(documents))
+                for reading in batch:
                     readings[reading.passage.document].append(reading)
             yield from map(self.decoder, some, readings)
 

@@ -88,6 +88,15 @@ def test_a_saved_model_reads_the_same(model, tmp_path):
     assert loaded.evaluate(documents) == model.evaluate(documents)
 
 
+def test_a_reading_does_not_depend_on_its_company(model):
+    documents = [Document(one.text) for one in made_up_documents(400, seed=4)]
+
+    together = list(model.extract(documents))
+
+    for document, found in list(zip(documents, together, strict=True))[::40]:
+        assert next(model.extract([document])).onto(document) == found.onto(document)
+
+
 def test_a_symmetric_relation_is_given_once_in_reading_order(model):
     assert claims(model, "the Rosa married Kurt last year") == [("Rosa", "married", "Kurt")]
 
@@ -231,6 +240,7 @@ def test_narrowing_debertas_positions_changes_nothing(entailment_model):
     ids = np.arange(1000, 1030)
     with torch.no_grad():
         plain = encoder.model(torch.tensor([[*encoder.prefix, *ids, *encoder.suffix]])).last_hidden_state
+        encoder.expect(32)
         assert torch.allclose(encoder([ids]), plain, atol=1e-4)
 
 
