@@ -15,7 +15,7 @@ run: install
 	$(BIN)/relsift serve --demo --open
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

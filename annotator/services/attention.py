@@ -7,8 +7,8 @@ import numpy as np
 
 from annotator.models import Run, Snapshot
 from annotator.services import scores
-from annotator.services.label_views import Entry
 from annotator.services.runs import LoadedRun
+from annotator.services.stored_labels import Entry
 from annotator.services.work import Work
 from mlcore.flags.arrays import Arrays
 

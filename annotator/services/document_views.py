@@ -9,9 +9,9 @@ from django.db.models import Q
 
 from annotator.models import Amendment, Completion, Document, Snapshot
 from annotator.models.texts import document_id
-from annotator.services import decisions, label_views, mentions, tables
-from annotator.services.label_views import Entry
+from annotator.services import decisions, label_views, mentions, stored_labels, tables
 from annotator.services.mentions import State
+from annotator.services.stored_labels import Entry
 from mlcore import data
 from mlcore.progress import SILENT, Progress
 
@@ -41,7 +41,7 @@ def documents(
     completions = Completion.objects.filter(project=project).standing(0 if original else position)
     complete = dict(completions.order_by("pk").values_list("document", "complete"))
     found = label_views.apply_view(
-        snapshot, view, label_views.candidates(snapshot, among=among), hidden=hidden
+        snapshot, view, stored_labels.candidates(snapshot, among=among), hidden=hidden
     )
     labelled = groupby(found, lambda entry: entry.place.document)
     upcoming = next(labelled, None)

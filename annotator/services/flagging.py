@@ -10,10 +10,17 @@ from django.db import transaction
 
 from annotator.models import Label, Snapshot
 from annotator.models.flags import flags_file
-from annotator.services import attention, cross_check, flag_state, label_views, learning, snapshots
-from annotator.services.label_views import Entry
+from annotator.services import (
+    attention,
+    cross_check,
+    flag_state,
+    learning,
+    snapshots,
+    stored_labels,
+)
 from annotator.services.learning import Labels
 from annotator.services.schema import Schema
+from annotator.services.stored_labels import Entry
 from annotator.services.work import Work
 from mlcore.errors import InputError
 from mlcore.flags import clues, evidence, questions
@@ -28,7 +35,7 @@ def flag(work: Work, *, signature: str, minutes: float | None) -> None:
     """`signature` says what the job was started for. It works on the project as it finds it."""
     project = work.project
     snapshot = snapshots.now(project)
-    labels = supplied_labels(label_views.candidates(snapshot, work))
+    labels = supplied_labels(stored_labels.candidates(snapshot, work))
     if not labels:
         raise InputError("There are no labels to flag. Import some, or align a corpus with triples.")
     attention.complete(work, snapshot, labels)

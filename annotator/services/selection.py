@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from annotator.models import Label, Snapshot
-from annotator.services import label_views
-from annotator.services.label_views import Entry
+from annotator.services import label_views, stored_labels
+from annotator.services.stored_labels import Entry
 from mlcore.data import NA, pair_fraction
 from mlcore.errors import InputError
 from mlcore.flags import groups
@@ -57,7 +57,7 @@ def _in_view(
     snapshot: Snapshot, choice: Choice, original: Counter[str], progress: Progress
 ) -> Iterator[Entry]:
     def counted() -> Iterator[list[Entry]]:
-        for group in label_views.candidates(snapshot, progress):
+        for group in stored_labels.candidates(snapshot, progress):
             if choice.split in (None, group[0].split):
                 original.update(
                     "na" if entry.row.relation == NA else "positive"
