@@ -46,9 +46,13 @@ def plan_from_web(project: Project, *, author: str, settings: Mapping[str, Any])
 def align(work: Work, *, settings: dict[str, Any]) -> None:
     project, chosen = work.project, options.parse(AlignSettings, settings)
     with open_draft(work) as draft:
-        documents = Document.objects.of(project).filter(raw=True)
+        documents = Document.objects.of(project).filter(
+            raw=True, complete=False
+        )  # People have had the last word on those.
         if not (total := documents.count()):
-            raise InputError("There is no raw corpus to align. Import text files or JSON Lines first.")
+            raise InputError(
+                "There is no raw corpus to align, or all of it is complete. Import text files or JSON Lines."
+            )
         work.step("Reading the knowledge base")
         schema = Schema.of(project)
         entities, facts = _knowledge(project, schema)
@@ -61,15 +65,12 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
 
         writer, found, done = Writer(draft), Counter[Fact](), 0
         changed: Counter[str] = Counter()
-        for page in tables.document_pages(documents, "digest", "text", "complete"):
+        for page in tables.document_pages(documents, "digest", "text"):
             linked = _linked_mentions(project, page) if chosen.mentions in ("linked", "spert") else {}
             matches: list[list[Match]] = []
             for few in tables.batches(page, STEP):
                 work.step("Aligning", done + len(matches), total)
-                given = [
-                    data.Document(text, "", linked.get(pk, ()), complete=complete)
-                    for pk, _, text, complete in few
-                ]
+                given = [data.Document(text, "", linked.get(pk, ())) for pk, _, text in few]
                 matches += aligner.align(_with_found_mentions(given, spert) if spert else given)
             found.update((m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches))
             with draft.batch():
@@ -133,8 +134,7 @@ def _linked_mentions(project: Project, page: list[Any]) -> dict[int, tuple[data.
 
 def _with_found_mentions(documents: list[data.Document], spert: Any) -> list[data.Document]:
     """Where people have marked something, the model adds nothing that overlaps it."""
-    open_ones = [document for document in documents if not document.complete]
-    for document, found in zip(open_ones, spert.extract(open_ones), strict=True):
+    for document, found in zip(documents, list(spert.extract(documents)), strict=True):
         taken = {at for mention in document.mentions for at in range(*mention.span)}
         document.mentions += tuple(
             data.Mention(one.start, one.end, type=one.type)
@@ -149,7 +149,7 @@ def _new_labels(
 ) -> list[NewLabel]:
     placed = [(document, match) for document, found in zip(page, matches, strict=True) for match in found]
     stored = writer.mentions(
-        [(pk, text, mention) for (pk, _, text, _), match in placed for mention in (match.head, match.tail)],
+        [(pk, text, mention) for (pk, _, text), match in placed for mention in (match.head, match.tail)],
         aligned=True,
     )
     return [
@@ -167,7 +167,7 @@ def _new_labels(
             data.split_of_pair(match.head.entity, match.tail.entity),
             False,
         )
-        for ((pk, digest, *_), match), head, tail in zip(placed, stored[::2], stored[1::2], strict=True)
+        for ((pk, digest, _), match), head, tail in zip(placed, stored[::2], stored[1::2], strict=True)
     ]
 
 

@@ -149,7 +149,9 @@ def _judge_labels(
     for label, entry, support in zip(one.document.labels, one.entries, extraction.label_support, strict=True):
         pair = spans[label.head], spans[label.tail]
         if support is not None:
-            other = unlabelled.pop(pair, None) or unlabelled.pop(pair[::-1], None) if support < 0.5 else None
+            other = unlabelled.pop(pair, None) if support < 0.5 else None
+            if support < 0.5 and not other and label.relation != NA:
+                other = unlabelled.pop(pair[::-1], None)
             yield (
                 entry.label,
                 support,
@@ -197,5 +199,10 @@ def of(
         scores.look_up(stored.label, column, labels)
         for column in (stored.support, stored.instead, stored.reversed)
     )
+    schema = Schema.of(project)
     places = {float(pk): place for place, pk in enumerate(relations)}
+    for pk in schema.retired:
+        inverted, successor = schema.follow(0, pk)
+        places[pk] = -1 if inverted else places.get(successor, -1)
+        support[(instead == pk) & bool(inverted)] = np.nan  # It no longer speaks of this direction.
     return support, np.array([places.get(pk, -1) for pk in instead.tolist()]), backwards > 0

@@ -60,11 +60,7 @@ class Editor:
         self.verdicts: list[tuple[Any, ...]] = []
 
     def mark(self, edit: edits.Mark) -> None:
-        present = self._at(edit.span)
-        if edit.was is not None and edit.was not in [state.type for state in present]:
-            raise InputError(
-                f"{self._quote(edit.span)} no longer has the type {edit.was or 'none'}. {CHANGED}"
-            )
+        present = self._as_it_was(edit)
         name = edit.type.strip()
         kind = next(
             (known for known in self.project.mention_types if known.casefold() == name.casefold()), name
@@ -90,15 +86,18 @@ class Editor:
             self._amend(state._replace(entity=entity.pk if entity else None, key=edit.entity or None))
 
     def delete(self, edit: edits.Delete) -> None:
-        present = self._at(edit.span)
+        present = self._as_it_was(edit)
+        elsewhere = Label.objects.of(self.project).exclude(document=self.document)
         for label in self._standing_on(present):
-            self._record(label, Kind.BAD_MENTION)
+            # The verdict takes it out of the queue. A document with the same text would share it.
+            if not elsewhere.filter(candidate=label.candidate).exists():
+                self._record(label, Kind.BAD_MENTION)
         for state in present or [self._unused(edit.span)]:
             self._amend(state._replace(deleted=True))
 
     def judge(self, edit: edits.Judge) -> None:
         relation = self._relation(edit.relation, edit.create)
-        if edit.head == edit.tail:
+        if edit.head == edit.tail and edit.verdict != Kind.WRONG:
             raise InputError("A relation joins two different mentions.")
         # A suggestion can be dismissed while its mentions are mere suggestions too.
         heads, tails = (
@@ -126,6 +125,8 @@ class Editor:
             if kind == Kind.OTHER and (label.head_id, label.tail_id) not in pairs:
                 kind = Kind.REVERSED
             self._record(label, kind, target, edit.suggested)
+        if edit.verdict == Kind.WRONG:
+            self._settle_omission(pairs)
 
     def complete(self, edit: edits.Complete) -> None:
         Completion.objects.create(
@@ -136,6 +137,16 @@ class Editor:
         """Imports and alignments may each have their own mention on a span. People see them as one."""
         found = [state for state in self.states.values() if state.span == span and not state.deleted]
         return sorted(found, key=lambda state: not state.type)
+
+    def _as_it_was(self, edit: edits.Mark | edits.Delete) -> list[State]:
+        if edit.was is None:
+            return self._at(edit.span)
+        present = self._existing(edit.span)
+        if edit.was != present[0].type:
+            raise InputError(
+                f"{self._quote(edit.span)} no longer has the type {edit.was or 'none'}. {CHANGED}"
+            )
+        return present
 
     def _existing(self, span: Span) -> list[State]:
         if not (found := self._at(span)):
@@ -184,6 +195,15 @@ class Editor:
             if label.head_id in self.states and label.tail_id in self.states
         ]
 
+    def _settle_omission(self, pairs: set[tuple[int, int]]) -> None:
+        """To dismiss what a cross-check suggests is also to answer its question in the review queue."""
+        standing = [
+            one for one in self.labels if (one.head_id, one.tail_id) in pairs and one.outcome in STANDING
+        ]
+        for label in standing:
+            if label.origin == Label.Origin.MODEL and not label.outcome:
+                self._record(label, Kind.RIGHT if len(standing) == 1 else Kind.WRONG)
+
     def _new_label(self, head: State, tail: State, relation: Relation) -> Label:
         row = pairing.label_between(self.document, head, tail, relation.pk, Label.Origin.HUMAN, self.change)
         label = Label.objects.create(project=self.project, added=self.change, **row._asdict())
@@ -199,6 +219,7 @@ class Editor:
         )
 
     def _relation(self, name: str, create: bool) -> Relation:
+        name = name.strip()
         if create and name.casefold() not in map(str.casefold, self.schema.by_name):
             schema.save_relation(self.project, None, name=name)
             self.schema = schema.Schema.of(self.project)

@@ -38,9 +38,10 @@ class Link(_Edit, tag="link"):
 
 
 class Delete(_Edit, tag="delete"):
-    """Delete a mention with its labels, or dismiss a suggested one."""
+    """Delete a mention with its labels, or dismiss a suggested one. `was` is as for marking."""
 
     span: Span
+    was: Name | None = None
 
 
 class Judge(_Edit, tag="judge"):

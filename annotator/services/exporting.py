@@ -53,7 +53,8 @@ def plan(
         dry_run or choice != Choice(choice.labels, choice.split, verified_only=choice.verified_only)
     ):
         raise InputError(
-            "The spert format holds whole documents. It takes a view, a split and “verified only”."
+            "The spert format holds whole documents. It takes a view, a split and “verified only”, "
+            "but no other filter and no dry run."
         )
     taken = (
         snapshots.find(project, snapshot, choice.labels)

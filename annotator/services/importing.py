@@ -6,14 +6,14 @@ from pathlib import Path
 from annotator import models
 from annotator.models import Job, Label, Project
 from annotator.models.labels import candidate_key
-from annotator.services import archive_import, jobs, mentions, splits, tables
+from annotator.services import archive_import, document_import, jobs, mentions, splits, tables
 from annotator.services.drafts import open_draft
 from annotator.services.predicates import Predicates
 from annotator.services.screening import Screen
 from annotator.services.work import Work
 from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
 from mlcore import formats
-from mlcore.data import SPLITS, Document, MentionType, Relation, Row, split_of_pair
+from mlcore.data import Document, MentionType, Relation, Row, split_of_pair
 from mlcore.errors import InputError
 
 ARCHIVE = "relsift"
@@ -65,7 +65,7 @@ def import_data(
             items = screen.good(formats.read(path, format=format, progress=work))
             for batch in tables.batches_of_text(items, lambda item: len(getattr(item, "text", ""))):
                 documents = [item for item in batch if isinstance(item, Document)]
-                if split and not all(map(_is_annotated, documents)):
+                if split and not all(map(document_import.is_annotated, documents)):
                     raise InputError(
                         f"{path.name} has no labels to put in the {split} split. "
                         "Leave the split out: alignment assigns it by entity pair."
@@ -77,7 +77,7 @@ def import_data(
                         for item in batch
                         if isinstance(item, Relation)
                     }
-                    _add_documents(writer, predicates, corpus, documents, split or "", screen)
+                    document_import.add(writer, predicates, corpus, documents, split or "", screen)
                     _add_rows(
                         writer,
                         predicates,
@@ -98,77 +98,11 @@ def import_data(
             work.finish(added=+writer.added, **screen.report())
 
 
-def _is_annotated(document: Document) -> bool:
-    return document.complete or bool(document.labels) or bool(document.tokens and document.mentions)
-
-
-def _is_inverted(name: str, predicates: Predicates, screen: Screen) -> bool:
-    # Under a name that is still in use, labels are taken as this project exports them.
-    if inverted := predicates[name].inverted and name not in predicates.relations:
-        screen.note(f"“{name}” was inverted in this project, so head and tail were swapped.")
-    return inverted
-
-
-def _add_documents(
-    writer: Writer, predicates: Predicates, corpus: str, documents: list[Document], split: str, screen: Screen
-) -> None:
-    new = []
-    for one in documents:
-        own = one.extra.pop("split") if one.extra and one.extra.get("split") in SPLITS else ""
-        new.append(
-            NewDocument(
-                one.text,
-                one.id,
-                to_json(one.tokens),
-                not _is_annotated(one),
-                split or own,
-                one.complete,
-                to_json(one.extra),
-            )
-        )
-    stored = writer.documents(corpus, new)
-    placed = [
-        (pk, one.text, mention)
-        for one, (pk, _) in zip(documents, stored, strict=True)
-        for mention in one.mentions
-    ]
-    ids = iter(writer.mentions(placed))
-    ends = [one.mentions[at] for one in documents for label in one.labels for at in (label.head, label.tail)]
-    entities = writer.entities({mention.entity or mention.name: mention.name for mention in ends})
-    labels = []
-    for one, (pk, digest), given in zip(documents, stored, (document.split for document in new), strict=True):
-        own_ids = [next(ids).id for _ in one.mentions]
-        for label in one.labels:
-            first, second = (label.head, label.tail)[
-                :: -1 if _is_inverted(label.relation, predicates, screen) else 1
-            ]
-            head, tail = one.mentions[first], one.mentions[second]
-            pair = head.entity or head.name, tail.entity or tail.name
-            labels.append(
-                NewLabel(
-                    pk,
-                    0,
-                    len(one.text),
-                    own_ids[first],
-                    own_ids[second],
-                    entities[pair[0]],
-                    entities[pair[1]],
-                    candidate_key(digest, head.span, tail.span),
-                    predicates[label.relation].relation_id,
-                    IMPORTED,
-                    given or split_of_pair(*pair),
-                    bool(given),
-                )
-            )
-    if writer.labels(labels):
-        screen.note("Documents that were here already keep the split that they had.")
-
-
 def _add_rows(
     writer: Writer, predicates: Predicates, corpus: str, rows: list[Row], split: str | None, screen: Screen
 ) -> None:
     for row in rows:
-        if _is_inverted(row.relation, predicates, screen):
+        if predicates.swaps(row.relation, screen.note):
             row.head, row.tail = row.tail, row.head
     documents = writer.documents(
         corpus, [NewDocument(row.text, "", to_json(row.tokens), False) for row in rows]
@@ -182,7 +116,7 @@ def _add_rows(
     )
     labels = []
     for row, document, head, tail in zip(rows, documents, mentions[::2], mentions[1::2], strict=True):
-        own_split = row.extra.pop("split") if row.extra and row.extra.get("split") in SPLITS else None
+        own_split = splits.own_split(row)
         given = split or own_split
         labels.append(
             NewLabel(

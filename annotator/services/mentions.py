@@ -41,6 +41,11 @@ def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:
     return {row[0]: State(*row) for row in amendments.order_by("pk").values_list(*fields)}
 
 
+def amended_among(ids: Collection[int]) -> dict[int, State]:
+    batches = (Amendment.objects.filter(mention__in=batch).standing() for batch in tables.batches(ids))
+    return {pk: state for batch in batches for pk, state in amended(batch).items()}
+
+
 def of_documents(
     project: Project, documents: Collection[int], position: int | None = None, *, original: bool = False
 ) -> dict[int, list[State]]:
@@ -57,6 +62,22 @@ def of_documents(
             if mention in states:
                 found[document].append(states[mention])
     return found
+
+
+def check_undo(decision: Change) -> None:
+    """An amendment holds a mention's whole state, so later ones rest on it."""
+    own = Amendment.objects.filter(mention__in=decision.amendments.values("mention"))
+    ids = set(own.values_list("mention", flat=True))
+    spans = {*own.values_list("start", "end"), *own.values_list("mention__start", "mention__end")}
+    later = Amendment.objects.filter(
+        document__in=own.values("document"), change__position__gt=decision.position
+    )
+    if any(
+        row[0] in ids or row[1:] in spans for row in later.standing().values_list("mention", "start", "end")
+    ):
+        raise InputError(
+            "One of its mentions has been edited since. Undo that first, or change it in the editor."
+        )
 
 
 def settle(project: Project, change: Change, decision: Change | None = None) -> None:

@@ -1,6 +1,6 @@
 """From the relation names in files to the project's relations."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from django.db import transaction
@@ -33,6 +33,12 @@ class Predicates(dict[str, Predicate]):
             self.new_relations.append(name)
         self[name] = self.draft.create(Predicate, name=name, relation=self.relations[name])
         return self[name]
+
+    def swaps(self, name: str, note: Callable[[str], None] = lambda _: None) -> bool:
+        """Under a name that is still in use, labels are taken as this project exports them."""
+        if inverted := self[name].inverted and name not in self.relations:
+            note(f"“{name}” was inverted in this project, so head and tail were swapped.")
+        return inverted
 
 
 def with_triples(project: Project) -> list[Any]:

@@ -6,7 +6,7 @@ from math import sqrt
 import msgspec
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 
-from annotator.models import Completion, Document, Job, Project, Reading
+from annotator.models import Completion, Document, Job, Project, Reading, Snapshot
 from annotator.models.jobs import ACTIVE
 from annotator.services import tables
 from annotator.services.document_views import Annotated
@@ -86,11 +86,18 @@ def published(project: Project) -> QuerySet[Reading]:
     return Reading.objects.filter(project=project, job__state=Job.State.DONE)
 
 
-def of(document: Document) -> Found:
-    """A model that was trained on a complete document has nothing to say of it."""
+def of(document: Document) -> tuple[Found, int]:
+    """With the position of the log after which people's decisions overrule it.
+
+    A cross-check doubts what they did before it. Any other model yields to all of that, and has nothing to
+    say of a complete document, which it was trained on.
+    """
     readings = Reading.objects.filter(document=document, job__state=Job.State.DONE)
     newest = (readings.filter(out_of_fold=True) if document.complete else readings).order_by("pk").last()
-    return msgspec.json.decode(newest.found, type=Found) if newest else Found()
+    if newest is None:
+        return Found(), 0
+    checked = Snapshot.objects.get(pk=newest.job.result["snapshot"]).position if newest.out_of_fold else 0
+    return msgspec.json.decode(newest.found, type=Found), checked
 
 
 def drop_outdated(job: Job) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from annotator.models import Amendment, Label, Relation
+from annotator.models import Label, Relation
 from annotator.models.labels import UNREVIEWED, label_id, sentence
 from annotator.services import mentions, reasons, tables
 from annotator.services.schema import Schema
@@ -67,12 +67,7 @@ def load(ids: list[int], schema: Schema, flags: Scores) -> list[Sentence]:
         row[0]: row
         for row in tables.values_among(Label.objects.annotate(sentence=sentence()), "pk", ids, *FIELDS)
     }
-    ends = {mention for row in stored.values() for mention in row[-2:]}
-    states = {
-        pk: state
-        for batch in tables.batches(ends)
-        for pk, state in mentions.amended(Amendment.objects.filter(mention__in=batch).standing()).items()
-    }
+    states = mentions.amended_among({mention for row in stored.values() for mention in row[-2:]})
     return [
         _sentence(stored[pk], states, score, schema, flags)
         for pk, score in zip(ids, flags.of(ids), strict=True)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Q
 
-from annotator.models import Document, Entity, Label, Project
+from annotator.models import Amendment, Document, Entity, Label, Project
 from annotator.models.labels import STANDING
 from annotator.services import mentions, readings, scores, search
 from annotator.services.mentions import State
@@ -28,10 +28,10 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
     schema, end = Schema.of(project), min(start + STRETCH, document.length)
     every = mentions.of_documents(project, [document.pk])[document.pk]
     states = {state.mention: state for state in every if start <= state.start and state.end <= end}
-    found = readings.of(document)
-    own, labels = _mentions(list(states.values()), found), _labels(project, document, states, schema, found)
-    # What a person has deleted or typed is not suggested again.
-    settled = {state.span for state in every if state.amended}
+    found, since = readings.of(document)
+    settled, moved = _decided(document, every, since)
+    own = _mentions(list(states.values()), set(found.doubted_mentions) - settled)
+    labels = _labels(project, document, states, schema, found, since)
     suggested = [
         {"span": span, "type": one.type, "score": one.score}
         for one in found.mentions
@@ -41,7 +41,8 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
     spans = {*own, *(one["span"] for one in suggested)}
     judged = _judged(document, every, schema)
     proposals = [
-        (*_as_now(schema, head, tail, relation), score) for head, tail, relation, score in found.labels
+        (*_as_now(schema, moved.get(head, head), moved.get(tail, tail), relation), score)
+        for head, tail, relation, score in found.labels
     ]
     types = [*project.mention_types, *(one["type"] for one in (*own.values(), *suggested))]
     return {
@@ -57,21 +58,36 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
         "suggested_labels": [
             {"head": head, "tail": tail, "relation": schema.relations[relation].name, "score": score}
             for head, tail, relation, score in proposals
-            if head in spans and tail in spans and (head, tail, relation) not in judged
+            if head in spans and tail in spans and head != tail and (head, tail, relation) not in judged
         ],
         "types": list(dict.fromkeys(filter(None, types))),
         "relations": _relations(schema),
     }
 
 
-def _mentions(states: list[State], found: readings.Found) -> dict[Span, dict[str, Any]]:
+def _decided(document: Document, states: list[State], since: int) -> tuple[set[Span], dict[Span, Span]]:
+    """The spans that are not suggested again, and where those that a mention has left lead to now."""
+    standing = {state.mention: state.span for state in states if not state.deleted}
+    settled, moved, taken = set(), {}, set(standing.values())
+    fields = ("mention", "change__position", "start", "end", "mention__start", "mention__end")
+    for mention, position, *edges in (
+        Amendment.objects.filter(document=document).standing().values_list(*fields)
+    ):
+        for span in ((edges[0], edges[1]), (edges[2], edges[3])):
+            if position > since or span not in taken:
+                settled.add(span)
+            if mention in standing and span not in taken:
+                moved[span] = standing[mention]
+    return settled, moved
+
+
+def _mentions(states: list[State], doubted: set[Span]) -> dict[Span, dict[str, Any]]:
     names = Entity.objects.filter(pk__in={state.entity for state in states if state.entity}).in_bulk()
     merged: dict[Span, dict[str, Any]] = {}
     for state in states:
         if not state.deleted:
-            doubted = state.span in found.doubted_mentions and not state.amended
             one = merged.setdefault(
-                state.span, {"span": state.span, "type": "", "entity": None, "doubted": doubted}
+                state.span, {"span": state.span, "type": "", "entity": None, "doubted": state.span in doubted}
             )
             one["type"] = one["type"] or state.type
             if state.entity and not one["entity"]:
@@ -80,14 +96,21 @@ def _mentions(states: list[State], found: readings.Found) -> dict[Span, dict[str
 
 
 def _labels(
-    project: Project, document: Document, states: dict[int, State], schema: Schema, found: readings.Found
+    project: Project,
+    document: Document,
+    states: dict[int, State],
+    schema: Schema,
+    found: readings.Found,
+    since: int,
 ) -> list[dict[str, Any]]:
     rows = Label.objects.visible(project).filter(document=document).exclude(relation=schema.na).order_by("pk")
-    stored = list(rows.values_list("pk", "head", "tail", "relation", "origin", "outcome"))
+    stored = list(
+        rows.values_list("pk", "head", "tail", "relation", "origin", "outcome", "verdict__change__position")
+    )
     flags = scores.load(project.flag_sets.first()).of([row[0] for row in stored])
     doubted = {_as_now(schema, *claim) for claim in found.doubted_labels}
     labels: dict[tuple[Span, Span, int], dict[str, Any]] = {}
-    for (_, head, tail, relation, origin, outcome), flag in zip(stored, flags, strict=True):
+    for (_, head, tail, relation, origin, outcome, decided), flag in zip(stored, flags, strict=True):
         ends = [states[pk].span for pk in (head, tail) if pk in states and not states[pk].deleted]
         # What a person drew and took away again is of no interest.
         if len(ends) < 2 or (origin == Label.Origin.HUMAN and outcome not in STANDING):
@@ -100,7 +123,8 @@ def _labels(
                 "relation": schema.relations[relation].name,
                 "origin": origin,
                 "verdict": outcome or None,
-                "doubted": claim in doubted or (not outcome and (flag.p_wrong or 0) > scores.LIKELY_WRONG),
+                "doubted": (claim in doubted and (decided or 0) <= since)
+                or (not outcome and (flag.p_wrong or 0) > scores.LIKELY_WRONG),
             }
     return list(labels.values())
 

@@ -1,6 +1,19 @@
 from django.db.models import QuerySet
 
 from annotator.models import Label
+from mlcore.data import SPLITS, Document, Row
+
+NAMES: dict[str, str] = {split: split for split in SPLITS}
+NAMES |= {"training": "train", "testing": "test"}
+NAMES |= dict.fromkeys(("val", "valid", "validation", "development"), "dev")
+
+
+def own_split(item: Document | Row) -> str:
+    """The split that its file names, taken out of its other fields."""
+    if item.extra and (split := NAMES.get(str(item.extra.get("split")).strip().lower())):
+        del item.extra["split"]
+        return split
+    return ""
 
 
 def shared_pairs(labels: QuerySet[Label]) -> int:

@@ -78,11 +78,19 @@ def _check_audit(project: Project, judgements: Sequence[Judgement], pk: int) -> 
 
 def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, Any]:
     """Removed labels count too: the reviewer may have had one on screen."""
-    fields = ("pk", "project", "added__position", "candidate", "relation", "head__type", "tail__type")
-    found = tables.values_among(
-        Label.objects.all(), "pk", {judgement.label for judgement in judgements}, *fields
-    )
-    return {pk: rest for pk, owner, published, *rest in found if owner == project.pk and published}
+    ends = ("head", "head__type", "tail", "tail__type")
+    fields = ("pk", "project", "added__position", "candidate", "relation", *ends)
+    ids = {judgement.label for judgement in judgements}
+    found = [
+        row
+        for row in tables.values_among(Label.objects.all(), "pk", ids, *fields)
+        if row[1] == project.pk and row[2]
+    ]
+    states = mentions.amended_among({mention for row in found for mention in row[5::2]})
+    return {
+        row[0]: [*row[3:5], *(states[pk].type if pk in states else kind for pk, kind in (row[5:7], row[7:9]))]
+        for row in found
+    }
 
 
 def _row(schema: Schema, labels: dict[int, Any], judgement: Judgement) -> tuple[Any, ...]:
@@ -128,6 +136,7 @@ def undo(project: Project, token: UUID, *, author: str) -> Change:
     if change is None:
         raise InputError("There is no such decision to undo.")
     if not Change.objects.filter(undoes=change).exists():
+        mentions.check_undo(change)
         entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
         Triple.objects.filter(project=project, accepted=True, added=change).update(removed=entry)
         decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))

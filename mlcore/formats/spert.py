@@ -122,7 +122,9 @@ def _document(record: Record, place: str, tally: Tally, line: int) -> Document:
         complete=found.entities is not None and record.get("complete") is not False,
         tokens=[span for span in spans if span[0] < span[1]],
         extra={
-            key: value for key, value in record.items() if key not in (*_FIELDS, "complete") and value != text
+            key: value
+            for key, value in record.items()
+            if key not in (*_FIELDS, "complete") and (key, value) != ("text", text)
         }
         or None,
     )

@@ -80,7 +80,7 @@ class SpertSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
-    "best": {"encoder": "strong", "learning_rate": 5e-5},
+    "best": {"encoder": "strong", "learning_rate": 5e-5, "threshold": 0.5},
     "paper": {
         "encoder": "google-bert/bert-base-cased",
         "epochs": 20,

@@ -168,6 +168,7 @@ def test_drawn_mentions_feed_alignment(relsift, api, document):
         (judge("Ada", "born_in", "London", verdict="reversed"), "needs Person as its head"),
         (mark("Ada", "Place"), "“Ada” would be Place"),
         (mark("Ada", "Person", was="Robot"), "no longer has the type Robot"),
+        ({"do": "delete", "span": at("Lovelace"), "was": "Person"}, "changed it in the meantime"),
         (judge("Ada", "born_in", "Lovelace"), "There is no mention from 6 to 14"),
         (judge("Ada", "born_in", "Ada"), "two different mentions"),
         (judge("Ada", "born", "London", create=False), "Did you mean “born_in”?"),
@@ -213,3 +214,48 @@ def test_a_long_document_comes_in_stretches(relsift, api, browser):
 
     assert sheet["text"][119_000 - sheet["start"] :].startswith("Some")
     assert (len(sheet["mentions"]), api.get(f"documents/{pk}/")["mentions"]) == (1, [])
+
+
+def test_alignment_leaves_a_complete_document_alone(relsift, api, aligned):
+    api.edit(aligned, {"do": "complete"})
+    before = relsift.annotations()
+    relsift("import", "p", relsift.file("more.txt", "Nothing here."))
+    relsift("kb", "p", relsift.file("more.csv", "head,relation,tail", "Babbage,in,New York"))
+
+    relsift("align", "p", "--set", "banned=London")
+
+    assert relsift.annotations() == before
+
+
+def test_deleting_a_mention_spares_a_document_with_the_same_text(relsift, api, document):
+    relsift("import", "p", relsift.file("twin.jsonl", {"text": TEXT, "id": "b"}))
+    for pk in Document.objects.values_list("pk", flat=True):
+        api.edit(pk, *DRAWING)
+
+    api.edit(document, {"do": "delete", "span": at("London")})
+
+    assert relsift.annotations() == [{("Ada", "Person")}, DRAWN]
+
+
+@pytest.mark.parametrize("later", [mark("Ada Lovelace", "Author"), mark("Ada", "Name")])
+def test_an_edit_that_later_ones_rest_on_is_undone_after_them(relsift, api, document, later):
+    api.edit(document, *DRAWING)
+    first, second = (api.edit(document, edit)["token"] for edit in (resize("Ada", "Ada Lovelace"), later))
+
+    assert "Undo that first" in api.post(f"decisions/{first}/undo/", 400)["detail"]
+
+    for token in (second, first):
+        api.post(f"decisions/{token}/undo/", 200)
+    assert relsift.annotations() == [DRAWN]
+
+
+def test_rejecting_na_goes_by_the_types_that_mentions_have_now(relsift, api, row):
+    relsift("relations", "p", relsift.file("r.csv", "name,tail_types", "lived_in,Place", "works_for,Firm"))
+    na = row("r1", TEXT, "Ada", "NA", "London")
+    na["t"]["type"] = "Place"
+    relsift.load(na)
+    api.edit(Document.objects.get().pk, mark("London", "Firm"))
+
+    relsift.review("r1,wrong")
+
+    assert relsift.claims() == [("Ada", "works_for", "London")]

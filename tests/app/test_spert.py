@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from annotator.models import Document, Job
 from annotator.services import jobs
 from mlcore.data import Label
+from mlcore.formats import spert
 from tests.made_up import TINY_SETTINGS, described, made_up_documents
 
 RAW = [
@@ -53,6 +54,28 @@ def test_annotated_documents_go_in_and_out_unchanged(relsift):
     with zipfile.ZipFile(relsift.folder / "all.zip") as archive:
         sizes = {name: len(json.loads(archive.read(name))) for name in archive.namelist()}
     assert sizes == {"train.json": 0, "dev.json": 40, "test.json": 0, "types.json": 2}
+
+
+def test_another_version_of_a_document_is_not_merged_into_it(relsift):
+    first, second = (replace(one, extra={"split": "Val"}) for one in made_up_documents(2))
+    relsift.load_documents([first])
+    with (relsift.folder / "new.json").open("wb") as file:
+        spert.write([replace(first, labels=(Label(1, 0, "knows"),)), second], file)
+
+    assert "“d0-0” is here already" in relsift.fails("import", "p", relsift.folder / "new.json")
+    relsift("import", "p", relsift.folder / "new.json", "--skip-bad-rows")
+
+    assert relsift.annotations("--split", "dev") == [described(first), described(second)]
+
+
+def test_a_suggestion_that_is_resized_takes_its_relation_along(api, trained):
+    pk, old, new = raw_document(0), [20, 24], [20, 30]
+
+    api.edit(pk, {"do": "mark", "span": old, "type": "Place"}, {"do": "resize", "span": old, "to": new})
+
+    sheet = api.get(f"documents/{pk}/")
+    assert [one["span"] for one in sheet["suggested_mentions"]] == [[4, 7]]
+    assert [one["tail"] for one in sheet["suggested_labels"]] == [new]
 
 
 def test_the_loop_from_training_to_accepted_suggestions(relsift, api, browser, trained):
@@ -168,12 +191,14 @@ def test_a_cross_check_puts_errors_and_omissions_first_in_the_queue(relsift, api
     born = [one for one in documents if "was born" in one.text]
     born[0].labels, born[1].labels, born[2].labels = (), (Label(1, 0, "born_in"),), (Label(0, 1, "married"),)
     born[3].mentions, born[3].labels = born[3].mentions[:1], ()
+    hired = next(one for one in documents if "works for" in one.text)
+    hired.labels = ()
     relsift.load_documents(documents)
     before = relsift.export()
 
     assert relsift("crosscheck", "p", *tiny)["possible_omissions"] >= 1
 
-    first = {line["text"]: line for line in relsift.queue("--order", "suspect")[:4]}
+    first = {line["text"]: line for line in relsift.queue("--order", "suspect")[:5]}
     found = [first[one.text] for one in born[:3]]
     assert [(line["suggestion"], line["suggestion_reversed"]) for line in found] == [
         ("born_in", False),
@@ -185,11 +210,19 @@ def test_a_cross_check_puts_errors_and_omissions_first_in_the_queue(relsift, api
     sheet = api.get(f"documents/{Document.objects.get(name=born[3].id).pk}/")
     assert [one["type"] for one in sheet["suggested_mentions"]] == ["Place"]
     assert api.get("documents/next/", queue="check")["id"] in {
-        Document.objects.get(name=one.id).pk for one in born[:4]
+        Document.objects.get(name=one.id).pk for one in (*born[:4], hired)
     }
 
     relsift.review(f"{found[0]['id']},other,born_in")
     assert any(len(claim) == 3 for claim in relsift.annotations()[documents.index(born[0])])
+    pk = Document.objects.get(name=born[2].id).pk
+    [label] = api.get(f"documents/{pk}/")["labels"]
+    api.edit(pk, {"do": "judge", "head": label["head"], "tail": label["tail"], "relation": "married"})
+    assert (label["doubted"], api.get(f"documents/{pk}/")["labels"][0]["doubted"]) == (True, False)
+
+    relsift("relation", "p", "works_for", "--invert", "--rename", "employs")
+    cleaned = relsift.annotations("--labels", "cleaned")[documents.index(hired)]
+    assert (hired.mentions[0].name, "employs", hired.mentions[1].name) not in cleaned
 
 
 def test_presets_and_refusals(relsift, api):

@@ -52,7 +52,9 @@ function accepting(item) {
 function removing({ kind, span, head, tail, relation, suggested }) {
   if (kind === "label") return { do: "judge", head, tail, relation, verdict: "wrong" };
   // To dismiss another type for a mention is to confirm the one that it has.
-  return suggested && !sheet.mentionAt(span).suggested ? { do: "mark", span, type: sheet.mentionAt(span).type } : { do: "delete", span };
+  const own = sheet.mentionAt(span);
+  if (own.suggested) return { do: "delete", span };
+  return suggested ? { do: "mark", span, type: own.type } : { do: "delete", span, was: own.type };
 }
 
 function resize(mention, to) {

@@ -115,7 +115,7 @@ const CHANGES = {
   },
   resize(state, { span, to }) {
     state.suggested_mentions = state.suggested_mentions.filter((mention) => !same(mention.span, to));
-    for (const item of [...state.mentions, ...state.labels]) {
+    for (const item of [...state.mentions, ...state.labels, ...state.suggested_labels]) {
       for (const key of ["span", "head", "tail"]) if (same(item[key], span)) item[key] = to;
     }
   },
