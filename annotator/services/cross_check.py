@@ -99,6 +99,7 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
         unlabelled = _unlabelled(one, extraction, symmetric)
         rows += _judge_labels(one, extraction, unlabelled, ids)
         omissions[one.pk] = list(unlabelled.values())
+    doubted = sum(row[1] < readings.DOUBTED_BELOW for row in rows)
     with open_draft(work) as draft:
         writer = Writer(draft)
         earlier = Label.objects.of(work.project).filter(origin=MODEL, verdict=None)
@@ -111,7 +112,6 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
                     rows.append((pk, 1 - label.score, ids[label.relation], False))
         table = np.array(sorted(rows), float).reshape(-1, 4).T.copy()
         Check(table[0].astype(np.int64), table[1], table[2], table[3]).save(work.job.output / FILE)
-        doubted = sum(row[1] < readings.DOUBTED_BELOW for row in rows[: len(rows) - writer.added["labels"]])
         with draft.publishing():
             work.finish(
                 snapshot=snapshot.pk,

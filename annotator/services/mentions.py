@@ -29,10 +29,8 @@ class State(NamedTuple):
     def span(self) -> data.Span:
         return self.start, self.end
 
-    def value(self, text: str, offset: int = 0) -> data.Mention:
-        return data.Mention(
-            self.start - offset, self.end - offset, self.key or "", text[self.start : self.end], self.type
-        )
+    def value(self, text: str) -> data.Mention:
+        return data.Mention(self.start, self.end, self.key or "", text[self.start : self.end], self.type)
 
 
 def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:

@@ -39,7 +39,7 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
         if span not in own or own[span]["type"] != one.type
     ]
     spans = {*own, *(one["span"] for one in suggested)}
-    judged = _judged(document, every, schema)
+    judged = _judged(project, document, every, schema)
     proposals = [
         (*_as_now(schema, moved.get(head, head), moved.get(tail, tail), relation), score)
         for head, tail, relation, score in found.labels
@@ -129,12 +129,14 @@ def _labels(
     return list(labels.values())
 
 
-def _judged(document: Document, states: list[State], schema: Schema) -> set[tuple[Span, Span, int]]:
+def _judged(
+    project: Project, document: Document, states: list[State], schema: Schema
+) -> set[tuple[Span, Span, int]]:
     """The claims that have a label, standing or not, or a confirmed NA against them."""
     spans = {state.mention: state.span for state in states}
     fields = ("head", "head__start", "head__end", "tail", "tail__start", "tail__end", "relation", "outcome")
     claims = set()
-    for row in Label.objects.visible(document.project).filter(document=document).values_list(*fields):
+    for row in Label.objects.visible(project).filter(document=document).values_list(*fields):
         head, tail, (relation, outcome) = spans.get(row[0], row[1:3]), spans.get(row[3], row[4:6]), row[6:]
         for pk in schema.relations if relation == schema.na.pk and outcome == "right" else [relation]:
             claims |= (

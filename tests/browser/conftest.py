@@ -25,3 +25,10 @@ def page(chromium):
     yield page
     context.close()
     assert errors == []
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with live.serving(tmp_path_factory.mktemp("home")) as server:
+        server.command("account", live.USER, "--password", live.PASSWORD)
+        yield server

@@ -6,18 +6,10 @@ from playwright.sync_api import expect
 from mlcore import formats
 from mlcore.formats import spert
 from tests.browser.editor import Editor
-from tests.live import PASSWORD, USER, serving
 from tests.made_up import TINY_SETTINGS, made_up_documents
 
 FAMILY = "👨‍👩‍👧"
 TYPES = {"entities": {"Person": {}, "Place": {}, "Firm": {}}, "relations": {"born_in": {}, "works_for": {}}}
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("home")) as server:
-        server.command("account", USER, "--password", PASSWORD)
-        yield server
 
 
 class Project:

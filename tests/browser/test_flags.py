@@ -3,16 +3,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.live import PASSWORD, USER, serving
-
 PATIENT = {"timeout": 60_000}
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("home")) as server:
-        server.command("account", USER, "--password", PASSWORD)
-        yield server
 
 
 @pytest.fixture

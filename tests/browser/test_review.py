@@ -5,17 +5,8 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
-from tests.live import PASSWORD, USER, serving
-
 numbers = count()
 KEYS = {"a": "met", "x": "NA", "b": None, "rknows\n": "knows", "2": "likes"}
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("home")) as server:
-        server.command("account", USER, "--password", PASSWORD)
-        yield server
 
 
 class Review:
