@@ -1,11 +1,11 @@
-"""PCNN+ATT: its AUC on GIDS, and its speed on New York Times sentences beside OpenNRE's.
+"""The speed of PCNN+ATT and EMSA-PCNN on New York Times sentences, beside OpenNRE's PCNN+ATT.
 
     python -m benchmarks.pcnn [--opennre CHECKOUT] [--data FOLDER]
 
 OpenNRE needs six and nltk. It runs at the settings of its example/train_bag_cnn.py, with our layer sizes.
 Both sides start from rows in memory, tokenise them on the clock, and score the same dev rows after each
 epoch. relsift's time also covers its vocabulary and word vectors; OpenNRE gets those for free.
-Both run under the OpenMP wait policy that importing mlcore.models sets.
+Both run under the OpenMP wait policy that importing mlcore sets.
 """
 
 import argparse
@@ -19,20 +19,13 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import median
 
 import numpy as np
 
 from mlcore import formats, models
+from mlcore.bags.settings import WordSettings
 from mlcore.data import NA, Mention, Row, pair_fraction
-from mlcore.metrics import held_out
-from mlcore.models.settings import BagSettings
-
-SEEDS = (0, 1, 2)
-
-
-def read(path: Path) -> list[Row]:
-    return [row for row in formats.read(path) if isinstance(row, Row)]
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -41,31 +34,18 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def report_quality(folder: Path) -> None:
-    train, test = read(folder / "test.tsv"), read(folder / "dev.tsv")
-    shared = {row.pair for row in train} & {row.pair for row in test}
-    print(f"GIDS, trained on test.tsv and scored on dev.tsv ({len(shared)} shared pairs), default settings")
-    aucs = []
-    for seed in SEEDS:
-        model = models.train("pcnn-att", train, settings=BagSettings(seed=seed))
-        result = held_out(model.predict(test), test)
-        aucs.append(result.auc)
-        at = ", ".join(f"P@{n} {precision:.2f}" for n, precision in result.precision_at.items())
-        print(f"  seed {seed}: AUC {result.auc:.3f}, max F1 {result.max_f1:.3f}, {at}")
-    print(f"  mean AUC {mean(aucs):.3f}")
-
-
-def time_relsift(train: list[Row], dev: list[Row], epochs: int, precision: str) -> tuple[float, float]:
+def time_relsift(
+    name: str, train: list[Row], dev: list[Row], epochs: int, precision: str
+) -> tuple[float, float]:
     """Seconds to train, and to predict the training rows: medians of three."""
-    settings = BagSettings(epochs=epochs, patience=epochs, precision=precision)
+    settings = WordSettings(epochs=epochs, patience=epochs, precision=precision)
     model = models.train(
-        "pcnn-att", dev, dev=dev, settings=BagSettings(epochs=1, precision=precision)
+        name, dev, dev=dev, settings=WordSettings(epochs=1, precision=precision)
     )  # loads the kernels
-    print(f"relsift computes on {model.device} in {model.dtype}")
     training, predicting = [], []
     for _ in range(3):
         start = time.perf_counter()
-        model = models.train("pcnn-att", train, dev=dev, settings=settings)
+        model = models.train(name, train, dev=dev, settings=settings)
         training.append(time.perf_counter() - start)
         predicting.append(seconds(lambda model=model: model.predict(train)))
     return median(training), median(predicting)
@@ -76,7 +56,7 @@ def time_opennre(checkout: Path, train: list[Row], dev: list[Row], epochs: int) 
     np.int, np.float = int, float  # aliases that NumPy has dropped
     import opennre
 
-    sizes = BagSettings()
+    sizes = WordSettings()
     counts = Counter(word for row in train for word in re.findall(r"\w+|\S", row.text.lower()))
     words = {word: number for number, word in enumerate(word for word in counts if counts[word] > 1)}
     names = [NA, *sorted({row.relation for row in train + dev} - {NA})]
@@ -131,33 +111,35 @@ def write(path: Path, rows: Sequence[Row]) -> Path:
 
 def report_speed(path: Path, checkout: Path | None, epochs: int, precision: str) -> None:
     # relsift reads a repeated candidate once. One label each gives both sides the same work.
-    rows = list({(row.text, row.head, row.tail): row for row in read(path)}.values())
+    rows = list({(row.text, row.head, row.tail): row for row in formats.read_rows(path)}.values())
     train = [row for row in rows if pair_fraction(*row.pair, purpose="benchmark") >= 0.05]
     dev = [row for row in rows if pair_fraction(*row.pair, purpose="benchmark") < 0.05]
     # relsift draws at most max_bag sentences of a bag in an epoch. Only what it reads is counted.
     bags = Counter((row.pair, row.relation) for row in train)
-    drawn = sum(min(size, BagSettings().max_bag) for size in bags.values())
+    drawn = sum(min(size, WordSettings().max_bag) for size in bags.values())
     print(f"\n{len(train):,} sentences ({drawn:,} an epoch for relsift), {len(dev):,} dev, {epochs} epochs")
 
-    training, predicting = time_relsift(train, dev, epochs, precision)
-    ours = epochs * drawn / training, len(train) / predicting
-    print("\n| Sentences a second | Training | Prediction |\n|---|---|---|")
-    print(f"| relsift | {ours[0]:,.0f} | {ours[1]:,.0f} |", flush=True)
+    rates = {}
+    for name in ("pcnn-att", "emsa-pcnn"):
+        training, predicting = time_relsift(name, train, dev, epochs, precision)
+        rates[name] = epochs * drawn / training, len(train) / predicting
     if checkout:
         training, predicting = time_opennre(checkout, train, dev, epochs)
-        theirs = epochs * len(train) / training, len(train) / predicting
-        print(f"| OpenNRE | {theirs[0]:,.0f} | {theirs[1]:,.0f} |")
-        print(f"| Ratio | {ours[0] / theirs[0]:.1f} | {ours[1] / theirs[1]:.1f} |")
+        rates["OpenNRE"] = epochs * len(train) / training, len(train) / predicting
+    print("\n| Sentences a second | Training | Prediction |\n|---|---|---|")
+    for name, ours in rates.items():
+        theirs = rates.get("OpenNRE", ours)
+        cells = (f"{a:,.0f}" + f" ({a / b:.1f}×)" * (a != b) for a, b in zip(ours, theirs, strict=True))
+        print(f"| {name} |", " | ".join(cells), "|")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds bags/ and noise/")
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="holds noise/")
     parser.add_argument("--opennre", type=Path, help="a checkout of github.com/thunlp/OpenNRE")
-    parser.add_argument("--epochs", type=int, default=4, help="of the speed comparison")
-    parser.add_argument("--precision", default="auto", help="of the speed comparison, such as float32")
+    parser.add_argument("--epochs", type=int, default=4)
+    parser.add_argument("--precision", default="auto", help="such as float32")
     arguments = parser.parse_args()
-    report_quality(arguments.data / "bags/gids")
     report_speed(
         arguments.data / "noise/nyt/distant.jsonl", arguments.opennre, arguments.epochs, arguments.precision
     )

@@ -51,7 +51,8 @@ class Row(Struct, gc=False):
     """A label with its text: the claim that `text` expresses `relation` from `head` to `tail`.
 
     Rows with the same `pair` form a bag. `tokens` holds the file's own tokens, if it had any, and
-    `extra` the fields that ride along from a file to the export.
+    `extra` the fields that ride along from a file to the export. A person has `confirmed` the claim, and
+    `rejected` names relations that the same candidate was found not to express.
     """
 
     text: str
@@ -61,6 +62,8 @@ class Row(Struct, gc=False):
     id: str = ""
     tokens: list[Span] | None = None
     extra: dict[str, Any] | None = None
+    confirmed: bool = False
+    rejected: tuple[str, ...] = ()
 
     @property
     def pair(self) -> tuple[str, str]:

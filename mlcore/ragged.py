@@ -15,6 +15,11 @@ def owners(lengths: np.ndarray) -> np.ndarray:
     return np.repeat(np.arange(len(lengths)), lengths)
 
 
+def firsts_of(owner: np.ndarray) -> np.ndarray:
+    """Where each list starts, given the number of each item's list."""
+    return np.flatnonzero(np.diff(owner, prepend=-1))
+
+
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """The ranges [start, start + length), joined."""
     offsets = offsets_of(lengths)

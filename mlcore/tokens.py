@@ -31,6 +31,8 @@ class Tokens:
     lengths: np.ndarray  # (n_rows,)
     head: np.ndarray  # (n_rows, 2)
     tail: np.ndarray  # (n_rows, 2)
+    starts: np.ndarray  # (n_tokens,): in the rows' texts, as if joined by line breaks
+    ends: np.ndarray
 
     def positions(self) -> np.ndarray:
         """Each token's place in its row."""
@@ -103,7 +105,7 @@ def _tokenise(rows: Sequence[Row], offsets: np.ndarray) -> Tokens:
     spans = np.searchsorted(starts, edges) - firsts[:-1, None]
     spans[:, 1::2] = np.maximum(spans[:, 1::2], spans[:, ::2] + 1)
     words = _hash(codes, *_trimmed(kinds == _LETTER, starts, ends))
-    return Tokens(words, np.diff(firsts), spans[:, :2], spans[:, 2:])
+    return Tokens(words, np.diff(firsts), spans[:, :2], spans[:, 2:], starts, ends)
 
 
 def _impose_own_tokens(rows: Sequence[Row], offsets: np.ndarray, inside: np.ndarray, cut: np.ndarray) -> None:

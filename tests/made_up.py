@@ -3,6 +3,8 @@
 import random
 
 from mlcore.data import NA, Document, Label, Mention, Row
+from mlcore.progress import SILENT
+from mlcore.tokens import tokenise
 
 ENGLISH = {
     "born in": [" was born in ", " , a native of ", " came into the world in "],
@@ -24,6 +26,13 @@ def marked(text: str, relation: str = NA, *, pair: tuple[str, str] = ("h", "t"))
             plain += character
     head, tail = Mention(places["["], places["]"], pair[0]), Mention(places["{"], places["}"], pair[1])
     return Row(plain, head, tail, relation)
+
+
+def packed(*texts: str, max_length: int = 128):
+    from mlcore.bags.sentences import pack
+
+    chunks = ((tokens, 0) for tokens in tokenise([marked(text) for text in texts]))
+    return pack(chunks, total=len(texts), max_length=max_length, progress=SILENT)
 
 
 def made_up_rows(count: int, *, seed: int = 0, phrases: dict[str, list[str]] = ENGLISH) -> list[Row]:
@@ -84,7 +93,15 @@ def save_tiny_encoder(folder) -> str:
     import torch
     from transformers import BertConfig, BertModel, BertTokenizer
 
-    words = " ".join([*FILLER, *(phrase for phrase, *_ in PHRASES), *sum(NAMES.values(), [])]).split()
+    words = " ".join(
+        [
+            "@ # * ^ ,",
+            *sum(ENGLISH.values(), []),
+            *FILLER,
+            *(phrase for phrase, *_ in PHRASES),
+            *sum(NAMES.values(), []),
+        ]
+    ).split()
     known = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "##s", *sorted(set(words))]
     BertTokenizer(vocab={word: at for at, word in enumerate(known)}, do_lower_case=False).save_pretrained(
         folder

@@ -18,7 +18,7 @@ from django.urls import reverse
 from filelock import FileLock, Timeout
 from waitress.server import create_server
 
-from annotator.services import accounts, demo, jobs, uploads
+from annotator.services import accounts, advice, demo, jobs, uploads
 from annotator.services.upkeep import Upkeep
 from mlcore.errors import InputError
 from webapp.celery import app
@@ -99,6 +99,7 @@ def _workers() -> Iterator[None]:
         for queue in jobs.QUEUES:
             broker.default_channel.queue_declare(queue)
     jobs.reconcile(resend_after=timedelta(0))
+    jobs.send(advice.MEASURE_TASK, queue="models")
     workers = {queue: _start_worker(queue) for queue in jobs.QUEUES}
     stopping, upkeep = threading.Event(), Upkeep()
 

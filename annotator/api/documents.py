@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from annotator.api.access import InProject
 from annotator.models import Document
-from annotator.services import browsing, editing, edits, extracting, readings, sheet
+from annotator.services import browsing, editing, edits, extracting, jobs, readings, sheet
 
 MAX_EDITS = 2_000
 
@@ -98,7 +98,7 @@ class Documents(InProject):
     def suggest(self, request: Request, project: str, pk: str) -> Response:
         """Have the newest SpERT run read it now, with its mentions as they are."""
         return Response(
-            extracting.answer(extracting.plan(self.project, author=self.author, document=self.get_object()))
+            jobs.answer(extracting.plan(self.project, author=self.author, document=self.get_object()))
         )
 
 

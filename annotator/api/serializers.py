@@ -1,14 +1,17 @@
+from typing import Any
+
 import msgspec
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from annotator.models import Evaluation, Job, Predicate, Project, Relation, Run
 from annotator.services import (
+    charts,
+    comparison,
     evaluation,
     exporting,
     importing,
     snapshots,
-    training,
     uploads,
 )
 from mlcore.alignment import AlignSettings
@@ -67,11 +70,12 @@ class JobSerializer(s.ModelSerializer):
 class EvaluationSerializer(s.ModelSerializer):
     class Meta:
         model = Evaluation
-        fields = ["snapshot", "split", "metrics"]
+        fields = ["id", "run", "snapshot", "split", "metrics"]
 
 
 class RunSerializer(s.ModelSerializer):
     evaluations = EvaluationSerializer(many=True)
+    active = s.SerializerMethodField()
 
     class Meta:
         model = Run
@@ -84,8 +88,12 @@ class RunSerializer(s.ModelSerializer):
             "settings",
             "training_rows",
             "evaluations",
+            "active",
             "created_at",
         ]
+
+    def get_active(self, run: Run) -> bool:
+        return run == run.project.runs.active(run.kind)
 
 
 class RelationSerializer(s.ModelSerializer):
@@ -133,10 +141,46 @@ class Align(s.Serializer):
 
 
 class Train(s.Serializer):
-    model = s.ChoiceField(list(MODELS), default=training.DEFAULT_MODEL)
+    model = s.ChoiceField(list(MODELS), default="", help_text="By default, the recommended one.")
     labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
     settings = settings_field(*{entry.settings: None for entry in MODELS.values()})
     vectors = s.FileField(required=False, help_text="A word2vec or GloVe file, in a multipart request.")
+
+
+class Tune(s.Serializer):
+    model = s.ChoiceField([name for name, entry in MODELS.items() if entry.kind == "bag"])
+    labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
+    settings = s.DictField(default=dict, help_text="As for training.")
+    grid = s.DictField(child=s.ListField(), help_text="For each setting, the values to try.")
+    folds = s.IntegerField(default=3)
+
+
+def id_field(**options: Any) -> s.IntegerField:
+    return s.IntegerField(min_value=1, max_value=2**62, **options)
+
+
+class Compare(s.Serializer):
+    runs = s.ListField(child=id_field(), default=list, help_text="The others are set against the first.")
+    split = s.ChoiceField(evaluation.SPLITS, default="test")
+
+
+class CurveQuery(s.Serializer):
+    ids = s.ListField(child=id_field(), min_length=1, max_length=comparison.MOST_RUNS)
+    type = s.ChoiceField(list(charts.FILES), default="csv")
+
+
+class Page(s.Serializer):
+    limit = s.IntegerField(default=100, min_value=1, max_value=10_000)
+    offset = s.IntegerField(default=0, min_value=0, max_value=2**40)
+
+
+class CellQuery(Page):
+    true = s.CharField(default="")
+    predicted = s.CharField(default="")
+
+
+class DisagreementQuery(Page):
+    other = id_field(help_text="Another run.")
 
 
 class CrossCheck(s.Serializer):
@@ -145,16 +189,12 @@ class CrossCheck(s.Serializer):
 
 class Extract(s.Serializer):
     text = s.CharField(allow_blank=True, trim_whitespace=False)
-    run = s.IntegerField(
-        default=None, min_value=1, max_value=2**62, help_text="By default, the newest SpERT."
-    )
+    run = id_field(default=None, help_text="By default, the active SpERT.")
 
 
-class MistakeQuery(s.Serializer):
+class MistakeQuery(Page):
     kind = s.ChoiceField(list(MISTAKES), default="")
     of = s.ChoiceField(["mentions", "relations"], default="")
-    limit = s.IntegerField(default=100, min_value=1, max_value=10_000)
-    offset = s.IntegerField(default=0, min_value=0, max_value=2**40)
 
 
 class OnSplit(s.Serializer):

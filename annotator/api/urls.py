@@ -2,7 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from annotator.api import documents, review, views
+from annotator.api import documents, review, runs, views
 
 top, in_project = SimpleRouter(), SimpleRouter()
 top.register("projects", views.Projects, basename="project")
@@ -11,11 +11,12 @@ in_project.register("bulk", review.Bulk, basename="bulk")
 in_project.register("decisions", review.Decisions, basename="decision")
 in_project.register("documents", documents.Documents, basename="document")
 in_project.register("entities", documents.Entities, basename="entity")
+in_project.register("evaluations", runs.Evaluations, basename="evaluation")
 in_project.register("facts", review.Facts, basename="fact")
 in_project.register("jobs", views.Jobs, basename="job")
 in_project.register("predicates", views.Predicates, basename="predicate")
 in_project.register("relations", views.Relations, basename="relation")
-in_project.register("runs", views.Runs, basename="run")
+in_project.register("runs", runs.Runs, basename="run")
 in_project.register("", views.Loop, basename="loop")
 in_project.register("", review.Lists, basename="list")
 

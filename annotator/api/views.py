@@ -12,22 +12,21 @@ from rest_framework.viewsets import GenericViewSet
 
 from annotator.api import serializers as shapes
 from annotator.api.access import InProject
-from annotator.models import Job, Predicate, Project, Relation, Run
+from annotator.models import Job, Predicate, Project, Relation
 from annotator.services import (
+    advice,
     alignment,
     cross_check,
-    evaluation,
     exporting,
     extracting,
     flag_state,
     jobs,
     predicates,
-    prediction,
     projects,
     restructuring,
     schema,
-    span_evaluation,
     stats,
+    tuning,
     uploads,
 )
 from annotator.services.options import refuse_server_paths
@@ -91,6 +90,22 @@ class Loop(InProject):
             jobs.submit(uploads.plan_training(self.project, author=self.author, **self.valid(shapes.Train)))
         )
 
+    @extend_schema(responses=OpenApiTypes.OBJECT)
+    @action(detail=False)
+    def models(self, request: Request, project: str) -> Response:
+        """List the models with their estimated training time, and recommend one."""
+        return Response(advice.summary(self.project))
+
+    @starts_job(shapes.Tune)
+    @action(detail=False, methods=["post"])
+    def tune(self, request: Request, project: str) -> Response:
+        """Score a grid of settings on folds of the train split."""
+        return started(
+            jobs.submit(
+                tuning.plan(self.project, author=self.author, from_web=True, **self.valid(shapes.Tune))
+            )
+        )
+
     @starts_job(shapes.Flag)
     @action(detail=False, methods=["post"])
     def flag(self, request: Request, project: str) -> Response:
@@ -113,7 +128,7 @@ class Loop(InProject):
     def extract(self, request: Request, project: str) -> Response:
         """Find mentions and relations in a text, at once. A label's head and tail count the mentions."""
         return Response(
-            extracting.answer(extracting.plan(self.project, author=self.author, **self.valid(shapes.Extract)))
+            jobs.answer(extracting.plan(self.project, author=self.author, **self.valid(shapes.Extract)))
         )
 
     @starts_job(shapes.Export)
@@ -170,37 +185,6 @@ class Predicates(InProject):
         """Say which ones the next alignment uses."""
         predicates.choose(self.project, **self.valid(shapes.PredicateChoice))
         return self.list(request, project)
-
-
-class Runs(ListModelMixin, RetrieveModelMixin, InProject):
-    serializer_class = shapes.RunSerializer
-    queryset = Run.objects.none()
-
-    def get_queryset(self) -> Any:
-        return self.project.runs.prefetch_related("evaluations")
-
-    @starts_job(shapes.Evaluate)
-    @action(detail=True, methods=["post"])
-    def evaluate(self, request: Request, project: str, pk: str) -> Response:
-        """Score it against the reviewed labels as they are now; by default, on the test split."""
-        return started(
-            jobs.submit(evaluation.plan(self.get_object(), author=self.author, **self.valid(shapes.Evaluate)))
-        )
-
-    @starts_job(shapes.OnSplit)
-    @action(detail=True, methods=["post"])
-    def predict(self, request: Request, project: str, pk: str) -> Response:
-        """Predict for each bag or document, in a file to be fetched from the job."""
-        return started(
-            jobs.submit(prediction.plan(self.get_object(), author=self.author, **self.valid(shapes.OnSplit)))
-        )
-
-    @extend_schema(parameters=[shapes.MistakeQuery], responses=OpenApiTypes.OBJECT)
-    @action(detail=True)
-    def mistakes(self, request: Request, project: str, pk: str) -> Response:
-        """Where a SpERT run's latest evaluation differs from the annotations."""
-        scored = span_evaluation.latest(self.get_object())
-        return Response(span_evaluation.mistakes(scored, **self.valid(shapes.MistakeQuery)))
 
 
 class Jobs(ListModelMixin, RetrieveModelMixin, InProject):

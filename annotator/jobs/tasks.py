@@ -4,7 +4,7 @@ import sys
 from celery import shared_task
 
 from annotator.models import Project
-from annotator.services import jobs, upkeep
+from annotator.services import advice, jobs, upkeep
 
 
 @shared_task(name=jobs.TASK)
@@ -29,3 +29,9 @@ def learn(project_id: int) -> None:
 
     for project in Project.objects.filter(pk=project_id):
         learning.refresh(project)
+
+
+@shared_task(name=advice.MEASURE_TASK)
+def measure() -> None:
+    """For the worker that trains, since its hardware is the one that counts."""
+    advice.measure()

@@ -13,6 +13,14 @@ class RunQuerySet(models.QuerySet["Run"]):
     def of_kind(self, kind: str) -> "RunQuerySet":
         return self.filter(model__in=[name for name, entry in MODELS.items() if entry.kind == kind])
 
+    def activated(self, kind: str = "") -> "RunQuerySet":
+        """The active run, then those that were active before it."""
+        return (self.of_kind(kind) if kind else self).exclude(active_since=None).order_by("-active_since")
+
+    def active(self, kind: str = "") -> "Run | None":
+        """Each kind has one. Without a kind, the one that became active last."""
+        return self.activated(kind).first()
+
 
 class Run(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
@@ -23,6 +31,8 @@ class Run(models.Model):
     settings = models.JSONField()
     training_rows = models.JSONField(help_text="How many rows of each relation it was given.")
     created_at = models.DateTimeField(auto_now_add=True)
+    active_since = models.DateTimeField(null=True, help_text="Null if it never was, or was rolled back.")
+    chosen = models.BooleanField(default=False, help_text="Someone chose it, or the run that it retrains.")
 
     objects = RunQuerySet.as_manager()
 
@@ -49,9 +59,17 @@ class Evaluation(models.Model):
     split = models.CharField(max_length=10)
     verified_set = models.ForeignKey("Audit", models.CASCADE, null=True, related_name="+")
     metrics = models.JSONField()
+    digest = models.CharField(
+        max_length=32, blank=True, help_text="Of the rows that a bag model was scored on."
+    )
 
     def __str__(self) -> str:
         return f"{self.run} on {self.split} of {self.snapshot}"
+
+    @property
+    def file(self) -> Path:
+        """Every bag's scores beside the truth."""
+        return self.run.job.output / "scores" / f"{self.digest}.safetensors"
 
 
 class Mistake(models.Model):

@@ -34,7 +34,7 @@ def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = 
     """Settings that are not given stay as they were at the last alignment."""
     chosen = msgspec.to_builtins(current_settings(project, settings))
     if chosen["mentions"] == "spert":
-        runs.newest_span_run(project)
+        runs.span_run(project)
     return jobs.plan(project, "align", "Align", author=author, settings=chosen)
 
 
@@ -61,7 +61,7 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
         symmetric = [relation.name for relation in schema.positive if relation.symmetric]
         aligner = Aligner(entities.values(), facts, chosen, symmetric=symmetric)
 
-        spert = models.load(runs.newest_span_run(project).folder) if chosen.mentions == "spert" else None
+        spert = models.load(runs.span_run(project).folder) if chosen.mentions == "spert" else None
 
         writer, found, done = Writer(draft), Counter[Fact](), 0
         changed: Counter[str] = Counter()

@@ -7,10 +7,10 @@ import numpy as np
 
 from annotator.models import Run, Snapshot
 from annotator.services import scores
-from annotator.services.runs import LoadedRun
+from annotator.services.loaded_runs import LoadedRun
 from annotator.services.stored_labels import Entry
 from annotator.services.work import Work
-from mlcore.flags.arrays import Arrays
+from mlcore.arrays import Arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +28,8 @@ def store(work: Work, run: Run, model: LoadedRun, labels: list[Entry]) -> None:
     Attention(np.array([entry.label for entry in labels]), weights).save(_path(run))
 
 
-def complete(work: Work, snapshot: Snapshot, labels: list[Entry]) -> None:
-    """Give the newest run's attention to labels that came after it."""
-    run = work.project.runs.of_kind("bag").first()
+def complete(work: Work, run: Run | None, snapshot: Snapshot, labels: list[Entry]) -> None:
+    """Give a run's attention to labels that came after it."""
     if run and not np.array_equal(Attention.load(_path(run)).label, [entry.label for entry in labels]):
         store(work, run, LoadedRun(run, snapshot), labels)
 

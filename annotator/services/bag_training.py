@@ -5,27 +5,26 @@ from typing import Any
 
 from django.db import transaction
 
-from annotator.models import Run
+from annotator.models import Run, Snapshot
 from annotator.services import (
     attention,
     evaluation,
     label_views,
+    runs,
     stored_labels,
 )
-from annotator.services.runs import LoadedRun
+from annotator.services.loaded_runs import LoadedRun
+from annotator.services.stored_labels import Entry
 from annotator.services.work import Work
 from mlcore import models
-from mlcore.data import SPLITS
+from mlcore.data import SPLITS, Row
 from mlcore.errors import InputError
 
 
-def train(work: Work, run: Run, settings: Any) -> None:
-    from annotator.services import flagging, learning  # The web process can do without SciPy.
-
-    project, taken, model, labels = work.project, run.snapshot, run.model, run.labels
-    groups = list(stored_labels.candidates(taken, work))
+def rows_of(work: Work, snapshot: Snapshot, view: str, groups: list[list[Entry]]) -> dict[str, list[Row]]:
+    """What there is to learn from, by split."""
     rows = label_views.by_split(
-        label_views.apply_view(taken, labels, groups, hidden=label_views.ON_TEST_LABELS)
+        label_views.apply_view(snapshot, view, groups, hidden=label_views.ON_TEST_LABELS)
     )
     if not rows["train"]:
         raise InputError(
@@ -34,25 +33,37 @@ def train(work: Work, run: Run, settings: Any) -> None:
             else "There are no labels to train on. Import some, or align a corpus with triples."
         )
     work.log(
-        f"The {labels} labels of {taken}: " + ", ".join(f"{len(rows[split]):,} {split}" for split in SPLITS)
+        f"The {view} labels of {snapshot}: " + ", ".join(f"{len(rows[split]):,} {split}" for split in SPLITS)
     )
-    # Scores are always against the reviewed labels, whatever the run learnt from.
-    gold = label_views.by_split(label_views.apply_view(taken, "reviewed", groups))
+    return rows
 
-    work.step("Loading the model")
-    trained = models.train(model, rows["train"], dev=rows["dev"], settings=settings, progress=work)
+
+def train(work: Work, run: Run, settings: Any) -> None:
+    from annotator.services import flagging, learning  # The web process can do without SciPy.
+
+    project, taken = work.project, run.snapshot
+    groups = list(stored_labels.candidates(taken, work))
+    rows = rows_of(work, taken, run.labels, groups)
     run.training_rows = counts = Counter(row.relation for row in rows["train"])
-    trained.save(run.folder)
-    loaded = LoadedRun(run, taken, trained)
-
-    evaluations = evaluation.for_new_run(work, run, loaded, gold)
+    models.train(
+        run.model,
+        rows["train"],
+        dev=rows["dev"],
+        settings=settings,
+        checkpoints=runs.checkpoints(project),
+        progress=work,
+    ).save(run.folder)
+    # Scores and attention come from the model as it will be used from now on.
+    loaded = LoadedRun(run, taken)
+    evaluations = evaluation.for_new_run(work, run, loaded, groups)
 
     supplied = flagging.supplied_labels(groups)
     attention.store(work, run, loaded, supplied)
     if supplied and not project.evidence_sets.filter(data_position__gte=taken.data_position).exists():
         flagging.Gathering(work, taken, supplied).publish()
-    scores = evaluation.summary(evaluations[0]) if evaluations else {}
+    scores = evaluation.headlines(evaluations[0]) if evaluations else {}
     with transaction.atomic():
+        runs.succeed(run)
         run.save()
         for scored in evaluations:
             scored.save()

@@ -26,10 +26,10 @@ from annotator.services.drafts import open_draft
 from annotator.services.schema import Schema
 from annotator.services.work import Work
 from annotator.services.writer import NewLabel, Writer
+from mlcore.arrays import Arrays
 from mlcore.data import NA, Span
 from mlcore.errors import InputError
 from mlcore.extraction import Extraction, FoundLabel
-from mlcore.flags.arrays import Arrays
 from mlcore.spert.cross_check import cross_check
 
 KIND = "crosscheck"

@@ -31,5 +31,5 @@ def ensure() -> Project:
     jobs.run_here(knowledge.plan(project, [FILES / "names.csv", FILES / "triples.csv"], author=AUTHOR))
     jobs.run_here(importing.plan(project, [FILES / "corpus.jsonl"], author=AUTHOR))
     jobs.run_here(alignment.plan(project, author=AUTHOR))
-    jobs.submit(training.plan(project, author=AUTHOR))
+    jobs.submit(training.plan(project, author=AUTHOR, model="pcnn-att"))
     return project

@@ -1,22 +1,17 @@
 """Answers from a span model while someone waits: for pasted text, or for the document in the editor."""
 
-from functools import lru_cache
-from pathlib import Path
-from typing import Any
-
 from django.db import transaction
 from django.db.models import Q
 
 from annotator.models import Document, Job, Project
 from annotator.services import document_views, jobs, readings, runs, snapshots, span_prediction
-from annotator.services.runs import LoadedSpanRun
+from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
-from mlcore import data, models
+from mlcore import data
 from mlcore.errors import InputError
 
 KIND = "extract"
 MAX_CHARACTERS = 50_000
-WAIT_SECONDS = 120
 
 
 def plan(
@@ -27,7 +22,7 @@ def plan(
             f"That is {length:,} characters, and {MAX_CHARACTERS:,} are read at once at most. "
             "Longer texts are read by predicting for the project's documents."
         )
-    chosen = runs.newest_span_run(project, run)
+    chosen = runs.span_run(project, run)
     return jobs.plan(
         project,
         KIND,
@@ -39,21 +34,12 @@ def plan(
     )
 
 
-def answer(job: Job) -> dict[str, Any]:
-    return jobs.wait_for(jobs.submit(job), WAIT_SECONDS).result
-
-
-@lru_cache(maxsize=2)
-def _loaded(folder: Path) -> Any:
-    return models.load(folder)
-
-
 def extract(work: Work, *, run: int, text: str, document: int | None) -> None:
     trained, snapshot = (
         work.project.runs.select_related("job", "snapshot").get(pk=run),
         snapshots.now(work.project),
     )
-    model, result = LoadedSpanRun(trained, snapshot, _loaded(trained.folder)), {}
+    model, result = LoadedSpanRun(trained, snapshot, runs.kept_loaded(trained.folder)), {}
     if document:
         list(
             span_prediction.read(

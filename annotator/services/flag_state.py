@@ -73,5 +73,5 @@ def is_behind(project: Project) -> bool:
     evidence, flags = project.evidence_sets.first(), project.flag_sets.first()
     if evidence is None or flags is None:
         return evidence is not None
-    run = project.runs.of_kind("bag").values_list("pk", flat=True).first()
+    run = project.runs.activated("bag").values_list("pk", flat=True).first()
     return (flags.evidence_id, flags.position, flags.run_id) != (evidence.pk, project.position, run)

@@ -38,7 +38,7 @@ def flag(work: Work, *, signature: str, minutes: float | None) -> None:
     labels = supplied_labels(stored_labels.candidates(snapshot, work))
     if not labels:
         raise InputError("There are no labels to flag. Import some, or align a corpus with triples.")
-    attention.complete(work, snapshot, labels)
+    attention.complete(work, project.runs.active("bag"), snapshot, labels)
     known = project.evidence_sets.first()
     if not (
         known and known.signature == flag_state.signature(project) and known.complete and not known.warning

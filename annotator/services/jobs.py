@@ -33,17 +33,22 @@ KINDS = {
     "restructure": ("data", "restructuring.restructure"),
     "train": ("models", "training.train"),
     "evaluate": ("models", "evaluation.evaluate"),
+    "compare": ("models", "comparison.compare"),
+    "tune": ("models", "tuning.tune"),
+    "activate": ("data", "activation.activate"),
     "predict": ("models", "prediction.predict"),
     "crosscheck": ("models", "cross_check.check"),
     "flag": ("evidence", "flagging.flag"),
     "export": ("data", "exporting.export"),
     "preview": ("data", "exporting.preview"),
     "wording": ("interactive", "wordings.try_out"),
+    "words": ("interactive", "heat_maps.draw"),
     "extract": ("interactive", "extracting.extract"),
 }
 RESEND_AFTER = timedelta(minutes=1)
 INTERACTIVE_KEPT = timedelta(minutes=5)
 FILES_NAMED = 3
+ANSWER_SECONDS = 120
 
 
 class JobFailed(InputError):
@@ -115,6 +120,10 @@ def wait_for(job: Job, seconds: float) -> Job:
     return _succeeded(job)
 
 
+def answer(job: Job) -> dict[str, Any]:
+    return wait_for(submit(job), ANSWER_SECONDS).result
+
+
 def forget_old(project: Project, kind: str) -> None:
     """Interactive jobs are of no use once they have answered."""
     for old in project.jobs.filter(
@@ -149,14 +158,14 @@ def reconcile(*, resend_after: timedelta = RESEND_AFTER) -> None:
         _send(job)
 
 
-def send(task: str, pk: int, queue: str) -> None:
+def send(task: str, *arguments: int, queue: str) -> None:
     from celery import current_app  # Commands send nothing, and start faster without it.
 
-    current_app.send_task(task, [pk], queue=queue)
+    current_app.send_task(task, arguments, queue=queue)
 
 
 def _send(job: Job) -> None:
-    send(TASK, job.pk, KINDS[job.kind][0])
+    send(TASK, job.pk, queue=KINDS[job.kind][0])
     Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat_at=timezone.now())
 
 

@@ -76,9 +76,16 @@ def apply_view(
                 )
         # A model's NA label only puts a suspected omission up for review.
         group = [e for e in group if e.origin != MODEL or e.decided_by == "person" or e.row.relation != NA]
-        yield from (
-            _remaining(group, schema, drop_rejected) if group and (touched or len(group) > 1) else group
-        )
+        left = _remaining(group, schema, drop_rejected) if group and (touched or len(group) > 1) else group
+        yield from _with_judgements(left, group) if touched else left
+
+
+def _with_judgements(left: list[Entry], labels: list[Entry]) -> Iterator[Entry]:
+    """Tell the rows what was decided of their candidate, for training."""
+    rejected = tuple(sorted({entry.row.relation for entry in labels if entry.outcome in REJECTED} - {NA}))
+    for entry in left:
+        row = structs.replace(entry.row, confirmed=entry.outcome == Kind.RIGHT, rejected=rejected)
+        yield structs.replace(entry, row=row)
 
 
 def _as_flagged(entry: Entry, p_wrong: float, missed: int, names: dict[int, str]) -> Entry:

@@ -16,8 +16,8 @@ from annotator.models.flags import flags_file
 from annotator.models.labels import REJECTED
 from annotator.services import attention, decisions, flag_state, scores
 from annotator.services.schema import Schema
+from mlcore.arrays import Arrays
 from mlcore.flags import learner
-from mlcore.flags.arrays import Arrays
 from mlcore.flags.clues import Clues
 from mlcore.flags.evidence import Evidence
 
@@ -68,7 +68,7 @@ def refresh(project: Project) -> FlagSet | None:
 
 def _learn(project: Project, known: EvidenceSet) -> FlagSet:
     labels, clues, evidence = _load(known)
-    run = project.runs.of_kind("bag").first()
+    run = project.runs.active("bag")
     weights = attention.of(run, labels.label)
     verdicts, positions = _verdicts(project, labels, clues)
     # A run has seen the verdicts before it, so its attention would give those answers away.

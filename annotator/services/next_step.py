@@ -8,7 +8,7 @@ WORTH_TRAINING = 20  # complete documents that the newest run has not seen
 
 
 def _in_annotation(project: Project) -> str:
-    run = project.runs.of_kind("span").first()
+    run = project.runs.active("span")
     new = (
         stats.completions_since(project, run.snapshot.position) if run else stats.complete_documents(project)
     )
@@ -19,7 +19,7 @@ def _in_annotation(project: Project) -> str:
 
 
 def of(project: Project) -> str:
-    held, run = stats.totals(project), project.runs.first()
+    held, run = stats.totals(project), project.runs.active()
     done = project.jobs.filter(state=Job.State.DONE)
     if not held.documents:
         return "import_text"

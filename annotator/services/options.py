@@ -1,7 +1,7 @@
 """Typed settings from what a user typed into a form, an API call or `--set`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
@@ -40,8 +40,8 @@ def options_of(settings: type[msgspec.Struct]) -> list[Option]:
     ]
 
 
-def parse(settings: type[Settings], values: Mapping[str, Any]) -> Settings:
-    options = {option.name: option for option in options_of(settings)}
+def parse(settings: type[Settings], values: Mapping[str, Any], unused: Collection[str] = ()) -> Settings:
+    options = {option.name: option for option in options_of(settings) if option.name not in unused}
     if unknown := values.keys() - options.keys():
         raise InputError(f"There is no setting “{min(unknown)}”. Choose from {', '.join(options)}.")
     values = {

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotator.models import Job, Run
 from annotator.services import jobs, label_views, snapshots, span_prediction
-from annotator.services.runs import LoadedRun
+from annotator.services.loaded_runs import LoadedRun
 from annotator.services.work import Work
 from mlcore.data import NA
 from mlcore.errors import InputError
@@ -35,7 +35,7 @@ def predict(work: Work, *, run: int, split: str | None) -> None:
     best = np.argsort(-prediction.scores, axis=1)[:, :RELATIONS_LISTED]
     best_scores = np.take_along_axis(prediction.scores, best, axis=1).astype(float).round(4)
     names = {mention.entity: mention.name for row in rows for mention in (row.head, row.tail)}
-    facts = 0
+    facts, threshold = 0, round(prediction.threshold, 4)
     with (work.job.output / FILE).open("wb") as stream:
         for (head, tail), columns, values in zip(
             prediction.pairs, best.tolist(), best_scores.tolist(), strict=True
@@ -43,7 +43,7 @@ def predict(work: Work, *, run: int, split: str | None) -> None:
             scores = {
                 prediction.relations[column]: value for column, value in zip(columns, values, strict=True)
             }
-            relation = next((name for name, score in scores.items() if name != NA and score >= 0.5), NA)
+            relation = next((name for name, score in scores.items() if name != NA and score >= threshold), NA)
             facts += relation != NA
             line = {
                 "head_id": head,
@@ -56,5 +56,11 @@ def predict(work: Work, *, run: int, split: str | None) -> None:
             stream.write(msgspec.json.encode(line) + b"\n")
     with transaction.atomic():
         work.finish(
-            run=run, snapshot=snapshot.pk, sentences=len(rows), bags=len(best), facts=facts, file=FILE
+            run=run,
+            snapshot=snapshot.pk,
+            sentences=len(rows),
+            bags=len(best),
+            facts=facts,
+            threshold=threshold,
+            file=FILE,
         )

@@ -1,25 +1,31 @@
-"""Finding a trained run, and using it on labels whose relations have changed since."""
+"""Finding a trained run, and its files."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import time
+from contextlib import suppress
+from datetime import timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZipFile
 
-import numpy as np
-from msgspec import structs
-from numpy.typing import NDArray
+from django.utils import timezone
 
-from annotator.models import Project, Run, Snapshot
-from annotator.services.schema import Schema
+from annotator.models import Evaluation, Project, Run
 from mlcore import models
-from mlcore.data import Document, Row
 from mlcore.errors import InputError
-from mlcore.extraction import Extraction, FoundLabel
-from mlcore.prediction import Prediction
-from mlcore.progress import Progress
+
+CHECKPOINTS_KEPT = timedelta(days=7)
 
 
-def find(project: Project, pk: int | None) -> Run:
-    """By default, the newest."""
-    run = project.runs.filter(pk=pk).first() if pk else project.runs.first()
+def find(project: Project, pk: int | None, *, newest: bool = False) -> Run:
+    """By default, the active one or the newest."""
+    run = (
+        project.runs.filter(pk=pk).first()
+        if pk
+        else project.runs.first()
+        if newest
+        else project.runs.active()
+    )
     if run is None:
         raise InputError(
             f"There is no run {pk} in {project}." if pk else f"{project} has no run yet. Train a model first."
@@ -27,9 +33,8 @@ def find(project: Project, pk: int | None) -> Run:
     return run
 
 
-def newest_span_run(project: Project, pk: int | None = None) -> Run:
-    runs = project.runs.of_kind("span")
-    if run := (runs.filter(pk=pk) if pk else runs).first():
+def span_run(project: Project, pk: int | None = None) -> Run:
+    if run := project.runs.of_kind("span").filter(pk=pk).first() if pk else project.runs.active("span"):
         return run
     raise InputError(
         f"There is no SpERT run {pk} in {project}."
@@ -38,78 +43,51 @@ def newest_span_run(project: Project, pk: int | None = None) -> Run:
     )
 
 
-def relations_now(run: Run, schema: Schema) -> dict[str, tuple[int, bool]]:
-    """For each name that a run knows: the relation that it is now, and whether that has been inverted."""
-    followed = {name: schema.follow(0, pk) for pk, name in run.snapshot.relation_names.items()}
-    return {name: (successor, bool(inverted)) for name, (inverted, successor) in followed.items()}
+def latest_evaluation(run: Run) -> Evaluation:
+    if scored := run.evaluations.order_by("pk").last():
+        return scored
+    raise InputError(f"Run {run.pk} has not been scored yet.")
 
 
-class LoadedSpanRun:
-    """It speaks in the relations of `snapshot`, through any rename, merge or inversion since training."""
-
-    def __init__(self, run: Run, snapshot: Snapshot, model: Any = None) -> None:
-        self.model = model or models.load(run.folder)
-        schema, names = Schema.of(snapshot.project, snapshot.position), snapshot.relation_names
-        self.ids = {name: pk for pk, name in names.items()}
-        self.relations = {relation.name: relation for relation in schema.named_as_in(snapshot)}
-        self.now = {
-            old: (self.relations[names[pk]], inverted)
-            for old, (pk, inverted) in relations_now(run, schema).items()
-        }
-
-    def extract(self, documents: Sequence[Document], progress: Progress) -> Iterator[Extraction]:
-        for document, found in zip(documents, self.model.extract(documents, progress), strict=True):
-            types = {(m.start, m.end): m.type for m in found.mentions} | {
-                m.span: m.type for m in document.mentions
-            }
-            labels = {}
-            for label in sorted(found.labels, key=lambda label: label.score):
-                relation, inverted = self.now[label.relation]
-                head, tail = (label.tail, label.head) if inverted else (label.head, label.tail)
-                if relation.allows(types[head], types[tail]):
-                    labels[head, tail, relation.name] = FoundLabel(head, tail, relation.name, label.score)
-            yield structs.replace(found, labels=[labels[key] for key in sorted(labels)])
+def listed(project: Project) -> list[dict[str, Any]]:
+    """With their scores when they were trained."""
+    active = [project.runs.active(kind) for kind in ("bag", "span")]
+    return [
+        {"run": run.pk, "model": run.model, "labels": run.labels, "snapshot": run.snapshot_id}
+        | {name: run.job.result[name] for name in ("auc", "relation_f1") if name in run.job.result}
+        | {"active": run in active}
+        for run in project.runs.select_related("job")
+    ]
 
 
-class LoadedRun:
-    """It speaks in the relations of `snapshot`, through any rename, merge or inversion since training."""
-
-    def __init__(self, run: Run, snapshot: Snapshot, model: Any = None) -> None:
-        self.model = model or models.load(run.folder)
-        schema, names = Schema.of(snapshot.project, snapshot.position), snapshot.relation_names
-        # For each relation of the model: its name now, and whether it has been inverted.
-        self.now = {
-            old: (names[pk], inverted)
-            for old, (pk, inverted) in relations_now(run, schema).items()
-            if old in self.model.relations
-        }
-
-    def predict(self, rows: Sequence[Row], progress: Progress) -> Prediction:
-        prediction = self.model.predict(rows, progress)
-        by_direction = {False: prediction.scores}
-        if any(inverted for _, inverted in self.now.values()):
-            backwards = self.model.predict([_swapped(row) for row in rows], progress)
-            index = {(tail, head): at for at, (head, tail) in enumerate(backwards.pairs)}
-            by_direction[True] = backwards.scores[[index[pair] for pair in prediction.pairs]]
-        columns: dict[str, NDArray[np.float32]] = {}
-        for at, old in enumerate(prediction.relations):
-            name, inverted = self.now[old]
-            columns[name] = np.maximum(columns.get(name, 0), by_direction[inverted][:, at])
-        return Prediction(
-            pairs=prediction.pairs, relations=list(columns), scores=np.column_stack(list(columns.values()))
-        )
-
-    def attention(self, rows: Sequence[Row], progress: Progress) -> NDArray[np.float32]:
-        then = {name: (old, inverted) for old, (name, inverted) in self.now.items()}
-        then |= {old: (old, now[1]) for old, now in self.now.items() if old == now[0]}
-
-        def as_trained(row: Row) -> Row:
-            old, inverted = then.get(row.relation, ("", False))
-            row = row if old == row.relation else structs.replace(row, relation=old)
-            return _swapped(row) if inverted else row
-
-        return self.model.attention([as_trained(row) for row in rows], progress)
+def succeed(run: Run) -> None:
+    """Make a new run active, unless people chose the active one and this is no retraining of it."""
+    current = run.project.runs.active(run.kind)
+    run.chosen = bool(
+        current and current.chosen and (current.model, current.settings) == (run.model, run.settings)
+    )
+    if run.chosen or not (current and current.chosen):
+        run.active_since = timezone.now()
 
 
-def _swapped(row: Row) -> Row:
-    return structs.replace(row, head=row.tail, tail=row.head)
+def write_zip(run: Run, stream: IO[bytes]) -> None:
+    """What `mlcore.models.load` reads. Weights do not compress."""
+    with ZipFile(stream, "w") as archive:
+        for path in sorted(run.folder.rglob("*")):
+            archive.write(path, path.relative_to(run.folder))
+
+
+@lru_cache(maxsize=3)
+def kept_loaded(folder: Path) -> Any:
+    """For a worker that answers while someone waits."""
+    return models.load(folder)
+
+
+def checkpoints(project: Project) -> Path:
+    """The folder for interrupted training. What nobody has resumed for a week is deleted."""
+    folder = project.folder / "checkpoints"
+    for path in folder.glob("*"):
+        with suppress(FileNotFoundError):
+            if time.time() - path.stat().st_mtime > CHECKPOINTS_KEPT.total_seconds():
+                path.unlink()
+    return folder

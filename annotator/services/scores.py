@@ -8,7 +8,7 @@ import numpy as np
 
 from annotator.models import FlagSet
 from annotator.models.flags import flags_file
-from mlcore.flags.arrays import Arrays
+from mlcore.arrays import Arrays
 
 LIKELY_WRONG = 0.5
 

@@ -8,7 +8,7 @@ from django.db.models import Count
 from annotator.models import Document, Evaluation, Mistake, Run, Snapshot
 from annotator.services import document_views
 from annotator.services.document_views import Annotated
-from annotator.services.runs import LoadedSpanRun
+from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
 from mlcore.errors import InputError
 from mlcore.extraction import MISTAKES, Extraction, as_posed
@@ -45,7 +45,7 @@ def for_new_run(work: Work, run: Run, model: LoadedSpanRun) -> list[Scored]:
     unseen = ["test"] if run.settings["train_on_dev"] else ["test", "dev"]
     if not (split := next((split for split in unseen if _scorable(gold, split)), "")):
         return []
-    previous = work.project.runs.of_kind("span").filter(snapshot__position__lte=snapshot.position)[:1]
+    previous = work.project.runs.activated("span").filter(snapshot__position__lte=snapshot.position)[:1]
     return [
         _score(work, run, model, snapshot, gold, split),
         *(_score(work, other, LoadedSpanRun(other, snapshot), snapshot, gold, split) for other in previous),
@@ -115,12 +115,6 @@ def _table(scores: scoring.Scores) -> dict[str, Any]:
 
 def summary(scored: Evaluation) -> dict[str, Any]:
     return {"split": scored.split, **scored.metrics}
-
-
-def latest(run: Run) -> Evaluation:
-    if scored := run.evaluations.order_by("pk").last():
-        return scored
-    raise InputError(f"{str(run).capitalize()} has not been evaluated.")
 
 
 def mistake_counts(scored: Evaluation) -> list[tuple[str, str, int, int]]:

@@ -11,7 +11,7 @@ from django.db.models import Q
 from annotator.models import Document, Run, Snapshot
 from annotator.services import document_views, readings, tables
 from annotator.services.document_views import Annotated
-from annotator.services.runs import LoadedSpanRun
+from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
 from mlcore import data
 from mlcore.errors import InputError

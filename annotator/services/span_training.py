@@ -9,10 +9,11 @@ from annotator.models import Run
 from annotator.services import (
     document_views,
     readings,
+    runs,
     span_evaluation,
     span_prediction,
 )
-from annotator.services.runs import LoadedSpanRun
+from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.schema import Schema
 from annotator.services.work import Work
 from mlcore import models
@@ -43,7 +44,13 @@ def train(work: Work, run: Run, settings: Any) -> None:
     )
     schema = Schema.of(work.project, taken.position)
     trained = models.train(
-        run.model, train, dev=dev, relations=schema.named_as_in(taken), settings=settings, progress=work
+        run.model,
+        train,
+        dev=dev,
+        relations=schema.named_as_in(taken),
+        settings=settings,
+        checkpoints=runs.checkpoints(work.project),
+        progress=work,
     )
     trained.save(run.folder)
     learnt = train + dev * settings.train_on_dev
@@ -51,7 +58,9 @@ def train(work: Work, run: Run, settings: Any) -> None:
     # Scores and suggestions come from the model as it will be used from now on.
     loaded = LoadedSpanRun(run, taken)
     scored = span_evaluation.for_new_run(work, run, loaded)
-    span_prediction.suggest_for_some(work, taken, loaded)
+    runs.succeed(run)
+    if run.active_since:
+        span_prediction.suggest_for_some(work, taken, loaded)
     with transaction.atomic():
         run.save()
         for one in scored:

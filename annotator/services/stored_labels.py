@@ -68,11 +68,12 @@ def candidates(
     """
     project, position = snapshot.project, snapshot.position
     names = snapshot.relation_names
-    keys = dict(Entity.objects.filter(project=project).values_list("pk", "key"))
     documents, labels = (
         Document.objects.of(project, position).filter(among or Q()),
         Label.objects.visible(project, position),
     )
+    named = Q(pk__in=Mention.objects.filter(document__in=documents).values("entity")) if among else Q()
+    keys = dict(Entity.objects.filter(named, project=project).values_list("pk", "key"))
     total, done = documents.count(), 0
     for page in tables.document_pages(documents, "text", "tokens", "raw", "name"):
         progress.step("Reading the labels", done, total)

@@ -7,18 +7,16 @@ import msgspec
 
 from annotator.models import Job, Project, Run
 from annotator.services import (
+    advice,
     bag_training,
     jobs,
     options,
     snapshots,
     span_training,
-    stats,
 )
 from annotator.services.work import Work
 from mlcore import models
 from mlcore.errors import InputError
-
-DEFAULT_MODEL = "pcnn-att"
 
 
 def settings_of(model: str, given: Mapping[str, Any]) -> Any:
@@ -27,22 +25,28 @@ def settings_of(model: str, given: Mapping[str, Any]) -> Any:
     preset = str(values.pop("preset", ""))
     if preset and preset not in entry.presets:
         raise InputError(f"{model} has no preset “{preset}”. It has {', '.join(entry.presets) or 'none'}.")
-    return options.parse(entry.settings, {**entry.presets.get(preset, {}), **values})
+    return options.parse(entry.settings, {**entry.presets.get(preset, {}), **values}, entry.unused_settings)
 
 
-def suited_model(project: Project) -> str:
-    return "spert" if stats.complete_documents(project) or not stats.totals(project).labels else DEFAULT_MODEL
+def stored_settings(model: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """All that the model uses, defaults included."""
+    every = msgspec.to_builtins(settings_of(model, given))
+    return {name: value for name, value in every.items() if name not in models.MODELS[model].unused_settings}
 
 
 def plan(
     project: Project,
     *,
     author: str,
-    model: str = DEFAULT_MODEL,
+    model: str = "",
     labels: str = "reviewed",
     settings: Mapping[str, Any] | None = None,
 ) -> Job:
-    chosen = msgspec.to_builtins(settings_of(model, settings or {}))
+    """Without a model, the recommended one."""
+    if not model:
+        model, preset, _ = advice.of(project)
+        settings = {"preset": preset, **(settings or {})}
+    chosen = stored_settings(model, settings or {})
     # Taken now: the run learns from what the user saw, however long it waits for a worker.
     snapshot = snapshots.take(project, labels)
     title = f"Train {models.MODELS[model].title}"
@@ -59,11 +63,11 @@ def plan(
 
 
 def plan_again(project: Project, *, author: str, kind: str = "") -> Job:
-    """Like the newest run, or the newest of a kind, on the labels as reviewed so far."""
-    if run := (project.runs.of_kind(kind) if kind else project.runs).first():
+    """Like the active run, on the labels as reviewed so far."""
+    if run := project.runs.active(kind):
         labels = "reviewed" if run.labels == "original" else run.labels
         return plan(project, author=author, model=run.model, labels=labels, settings=run.settings)
-    return plan(project, author=author, model="spert" if kind == "span" else suited_model(project))
+    return plan(project, author=author, model="spert" if kind == "span" else "")
 
 
 def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snapshot: int) -> None:

@@ -36,8 +36,8 @@ class Upkeep:
                 _retrain(project)
 
     def _warm_up(self) -> None:
-        """Have the newest span model loaded before anyone waits for it."""
-        run = Run.objects.of_kind("span").first()
+        """Have the latest active span model loaded before anyone waits for it."""
+        run = Run.objects.active("span")
         if run and run.pk != self._warm:
             self._warm = run.pk
             jobs.submit(extracting.plan(run.project, author=AUTHOR, text="Warming up.", run=run.pk))
@@ -48,7 +48,7 @@ class Upkeep:
         elif _is_due(
             self._asked, project, project.flag_sets.values_list("pk", flat=True).first(), RESEND_SECONDS
         ):
-            jobs.send(LEARN_TASK, project.pk, "learn")
+            jobs.send(LEARN_TASK, project.pk, queue="learn")
 
 
 def _is_due(notes: dict[int, tuple[float, Any]], project: Project, state: object, seconds: float) -> bool:

@@ -60,6 +60,40 @@ def highlight_item(mistake: dict[str, Any], item: dict[str, Any]) -> SafeString:
     return marked(mistake["text"], zip(spans, ("head", "tail"), strict=False))
 
 
+@register.simple_tag
+def heat(found: dict[str, Any], shown: dict[str, Any]) -> SafeString:
+    """A sentence with each word in one of five shades, relative to the heaviest."""
+    weighed = [
+        (span, weight)
+        for span, weight in zip(shown["spans"], shown["weights"], strict=True)
+        if span[0] < span[1]
+    ]
+    most = max((abs(weight) for _, weight in weighed), default=0) or 1
+    shades = [
+        (span, f"{'for' if weight > 0 else 'against'}-{round(5 * abs(weight) / most)}")
+        for span, weight in weighed
+    ]
+    return marked(found["text"], [*shades, (found["head"], "is-head"), (found["tail"], "is-tail")])
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    for unit, size in (("hours", 3600), ("minutes", 60)):
+        if seconds >= 1.5 * size:
+            return f"about {seconds / size:.0f} {unit}"
+    return "about a minute" if seconds > 40 else "under a minute"
+
+
+@register.filter
+def signed(value: float) -> str:
+    return f"{round(value, 3) + 0:+.3f}".replace("-", "−")
+
+
+@register.filter
+def at(mapping: dict[str, Any], key: str) -> Any:
+    return mapping.get(key)
+
+
 @register.filter
 def joined_spans(spans: Iterable[Span]) -> str:
     """As the editor's address takes them."""

@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import groupby
 from typing import Any, cast
 
 import msgspec
@@ -49,10 +50,14 @@ class Words(forms.CharField):
 class SettingsForm(Form):
     """The fields of a typed settings class. Files are uploaded beside it."""
 
-    def __init__(self, settings: type[msgspec.Struct], *arguments: Any, **options: Any) -> None:
+    def __init__(
+        self, settings: type[msgspec.Struct], *arguments: Any, unused: Collection[str] = (), **options: Any
+    ) -> None:
         super().__init__(*arguments, **options)
         self.fields = {
-            option.name: _field(option) for option in options_of(settings) if not option.marked("path")
+            option.name: _field(option)
+            for option in options_of(settings)
+            if not option.marked("path") and option.name not in unused
         }
 
 
@@ -96,9 +101,14 @@ class RelationForm(Form):
 
 
 class TrainForm(Form):
-    model = choice({name: entry.title for name, entry in MODELS.items()})
+    model = forms.ChoiceField(
+        choices=[
+            (family, [(name, MODELS[name].title) for name in names])
+            for family, names in groupby(MODELS, lambda name: MODELS[name].family)
+        ]
+    )
     preset = forms.ChoiceField(
-        required=False, help_text="fast takes minutes; paper and best take an hour on a processor."
+        required=False, help_text="fast has a small encoder, and best a base-size one."
     )
     labels = choice(VIEWS)
     vectors = forms.FileField(
@@ -114,6 +124,20 @@ class TrainForm(Form):
             del self.fields["preset"]
         if "vectors" not in entry.settings.__struct_fields__:
             del self.fields["vectors"]
+
+
+class TuneForm(Form):
+    grid = forms.CharField(
+        required=False,
+        label="Values to try",
+        widget=forms.Textarea({"rows": 3, "placeholder": "learning_rate = 0.002, 0.004\nepochs = 5, 10"}),
+        help_text="One setting to a line. The others stay as they are above.",
+    )
+    folds = forms.IntegerField(initial=3, required=False, help_text="Each combination is trained this often.")
+
+
+class CompareForm(Form):
+    split = choice({"test": "Test split", "dev": "Dev split", "verified": "Verified test set"})
 
 
 class ExportForm(Form):

@@ -3,13 +3,15 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import jobs
-from annotator.views import charts
+from annotator.services import charts, jobs
 from annotator.views.base import author, in_project, page
 
 TABS = {
     "train": "models",
     "evaluate": "models",
+    "compare": "models",
+    "tune": "models",
+    "activate": "models",
     "predict": "models",
     "crosscheck": "annotate",
     "flag": "review",
@@ -28,8 +30,13 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     job = get_object_or_404(project.jobs.listed(), pk=pk)
     if not job.active and "HX-Request" in request.headers:
         return HttpResponse(headers={"HX-Refresh": "true"})
-    if job.kind == "train" and job.state == job.State.DONE:
-        return redirect("run", project.name, job.run.pk)
+    if job.state == job.State.DONE:
+        if job.kind in ("train", "activate"):
+            return redirect("run", project.name, job.result["run"])
+        if job.kind == "compare":
+            return redirect("comparison", project.name, job.pk)
+        if job.kind == "evaluate" and "auc" in job.result:
+            return redirect("evaluation", project.name, job.result["evaluation"])
     context = {"job": job, "curves": charts.training_curves(job.epochs), "file": jobs.file_of(job)}
     return page(request, project, "jobs/detail.html", TABS.get(job.kind, "data"), **context)
 

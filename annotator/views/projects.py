@@ -21,8 +21,8 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def standing(project: Project) -> dict[str, object]:
-    """How far the review has come, and what the newest run is worth."""
-    run = project.runs.select_related("snapshot").first()
+    """How far the review has come, and what the active run is worth."""
+    run = project.runs.active()
     audit = audits.newest_complete(project, Audit.Kind.LABELS)
     return {
         "flag_summary": flag_state.summary(project),

@@ -7,11 +7,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Entity, Project
-from annotator.services import audits, cards, history, verdicts
+from annotator.services import audits, cards, heat_maps, history, jobs, verdicts
 from annotator.services.queue import Claim
 from annotator.views.base import author, in_project, is_ours, page
 from annotator.views.forms import QueueForm
 from annotator.views.projects import standing
+from mlcore.errors import InputError
 
 FIRST_CARDS = 4
 MOST_CARDS = 20
@@ -72,6 +73,16 @@ def context(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     if label := cards.context(project, pk):
         return render(request, "review/context.html", {"project": project, "label": label})
     raise Http404
+
+
+@require_POST
+@in_project
+def words(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
+    try:
+        found = jobs.answer(heat_maps.plan(project, pk, author=author(request)))
+    except InputError as error:
+        found = {"error": str(error)}
+    return render(request, "review/words.html", {"project": project, "found": found})
 
 
 @in_project

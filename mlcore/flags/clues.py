@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
+from mlcore.arrays import Arrays
 from mlcore.data import NA, Relation, Row
 from mlcore.flags import groups
-from mlcore.flags.arrays import Arrays
 from mlcore.flags.out_of_fold import OTHERS, out_of_fold
 from mlcore.flags.patterns import WORD, between, pattern
 from mlcore.progress import SILENT, Progress

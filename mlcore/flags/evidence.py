@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import logit
 
+from mlcore.arrays import Arrays
 from mlcore.flags import groups, student
-from mlcore.flags.arrays import Arrays
 from mlcore.flags.clues import Clues
 from mlcore.flags.entailment import ALTERNATIVE, CLAIM, REVERSED, UNDECIDED, mean_answer
 

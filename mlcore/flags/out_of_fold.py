@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 
 from mlcore.candidates import distinct_candidates
 from mlcore.data import NA, Row, pair_fraction
-from mlcore.flags.features import masked_features
+from mlcore.features import masked_features
 from mlcore.flags.logistic import fit_logistic
 from mlcore.progress import SILENT, Progress
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import product
 
 from mlcore.data import Span
+from mlcore.formats.report import RowError, Tally, quote
 from mlcore.formats.tokens import CJK
 
 # Bounds the work on a sentence that repeats a name without end.
@@ -44,6 +45,43 @@ def closest(heads: list[Span], tails: list[Span]) -> tuple[Span, Span] | None:
         if gap >= 0 and (best is None or gap < least):
             best, least = (head, tail), gap
     return best
+
+
+def pair(
+    head: str,
+    tail: str,
+    text: str,
+    tally: Tally,
+    line: int,
+    head_span: Span | None = None,
+    tail_span: Span | None = None,
+) -> tuple[Span, Span]:
+    """The spans of two names, of which either may be known already."""
+    if not head or not tail:
+        raise RowError(f"the {'tail' if head else 'head'} has no name")
+    if head_span and tail_span:
+        return head_span, tail_span
+    heads, tails = _every_kind("head", head, text, head_span), _every_kind("tail", tail, text, tail_span)
+    best_heads, best_tails = next(heads), next(tails)
+    if len(best_heads) > 1 or len(best_tails) > 1:
+        tally.add("a name occurs more than once, so the closest pair was taken", line)
+    if found := closest(best_heads, best_tails):
+        return found
+    # One name lies within the other, as in "york" and "new york": a poorer match may stand apart.
+    for other_heads, other_tails in product([best_heads, *heads], [best_tails, *tails]):
+        if found := closest(other_heads, other_tails):
+            return found
+    tally.add("one name occurs only within the other, so the two mentions overlap", line)
+    return best_heads[0], best_tails[0]
+
+
+def _every_kind(role: str, name: str, text: str, known: Span | None) -> Iterator[list[Span]]:
+    if known:
+        yield [known]
+        return
+    yield from places(name, text)
+    if not any(places(name, text)):
+        raise RowError(f"the {role} {quote(name)} does not occur in the sentence")
 
 
 def _find(name: str, text: str) -> list[Span]:

@@ -5,13 +5,12 @@ head, tail, relation, sentence
 """
 
 from collections.abc import Iterator
-from itertools import product
 
-from mlcore.data import Mention, Row, Span
+from mlcore.data import Mention, Row
 from mlcore.errors import InputError
 from mlcore.formats import locate, table, tokens
 from mlcore.formats.na import relation_name
-from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
+from mlcore.formats.report import BadRow, Note, RowError, Tally
 from mlcore.formats.source import Source
 
 _END = "###END###"
@@ -76,9 +75,7 @@ def _row(cells: list[str], tally: Tally, line: int) -> Row:
             f"but found {len(cells)}"
         )
     head, tail, relation, text = cells[-4:]
-    if not head or not tail:
-        raise RowError(f"the {'tail' if head else 'head'} has no name")
-    head_span, tail_span = _spans(head, tail, text, tally, line)
+    head_span, tail_span = locate.pair(head, tail, text, tally, line)
     unsegmented = not text.isascii() and len(tokens.CJK.findall(text)) > 5 * (text.count(" ") + 1)
     return Row(
         text,
@@ -87,23 +84,3 @@ def _row(cells: list[str], tally: Tally, line: int) -> Row:
         relation_name(relation, tally, line),
         tokens=None if unsegmented or " " not in text else tokens.split(text),
     )
-
-
-def _spans(head: str, tail: str, text: str, tally: Tally, line: int) -> tuple[Span, Span]:
-    heads, tails = _best_places("head", head, text), _best_places("tail", tail, text)
-    if len(heads) > 1 or len(tails) > 1:
-        tally.add("a name occurs more than once, so the closest pair was taken", line)
-    if pair := locate.closest(heads, tails):
-        return pair
-    # One name lies within the other, as in "york" and "new york": a poorer match may stand apart.
-    for other_heads, other_tails in product(locate.places(head, text), locate.places(tail, text)):
-        if pair := locate.closest(other_heads, other_tails):
-            return pair
-    tally.add("one name occurs only within the other, so the two mentions overlap", line)
-    return heads[0], tails[0]
-
-
-def _best_places(role: str, name: str, text: str) -> list[Span]:
-    for found in locate.places(name, text):
-        return found
-    raise RowError(f"the {role} {quote(name)} does not occur in the sentence")

@@ -42,7 +42,9 @@ FORMATS = {
     "spert": Format("SpERT JSON and its types file", "spert"),
     "opennre": Format("OpenNRE JSON Lines", "opennre"),
     "jsonl": Format("Documents as JSON Lines", "jsonl"),
+    "semeval": Format("SemEval-2010 Task 8", "semeval"),
     "nre": Format("Tab-separated NYT10 or GIDS rows", "nre"),
+    "table": Format("A table of sentence, head, tail and relation", "sentence_table"),
     "text": Format("Plain text, a document per file", "text"),
     "lines": Format("Plain text, a document per line", "lines"),
 }
@@ -63,6 +65,14 @@ def read(path: Path, *, format: str | None = None, progress: Progress = SILENT) 
         return FORMATS[name].reader.read(source)
 
     return read_files(path, read_one, progress)
+
+
+def read_rows(path: Path | str, *, format: str | None = None) -> list[Row]:
+    """All the labelled rows of a file or a folder. A bad one raises an error."""
+    items = list(read(Path(path), format=format))
+    if bad := next((item for item in items if isinstance(item, BadRow)), None):
+        raise InputError(str(bad))
+    return [item for item in items if isinstance(item, Row)]
 
 
 def detect(path: Path) -> str:

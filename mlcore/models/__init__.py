@@ -4,14 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
+from zipfile import ZipFile, is_zipfile
 
 from msgspec import Struct
 
+from mlcore.bags import designs
+from mlcore.bags.settings import TRANSFORMER_PRESETS, FeatureSettings, TransformerSettings, WordSettings
 from mlcore.data import Document, Relation, Row
 from mlcore.errors import InputError
+from mlcore.models.checkpoint import Checkpoint
 from mlcore.models.saved import opened
-from mlcore.models.settings import BagSettings
 from mlcore.progress import SILENT, Progress
 from mlcore.spert.settings import PRESETS, SpertSettings
 
@@ -21,19 +25,54 @@ class ModelEntry:
     """A bag model learns from rows, and a span model from documents."""
 
     title: str
-    kind: Literal["bag", "span"]
+    family: str
     settings: type[Struct]
     trainer: str  # "module:function"
     loader: str
+    kind: Literal["bag", "span"] = "bag"
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    unused_settings: frozenset[str] = frozenset()
 
 
-_BAG = "mlcore.models.training:train_bag_model", "mlcore.models.bag_model:BagModel.load"
-_SPERT = "mlcore.spert.training:train_spert", "mlcore.spert.model:Spert.load"
+def _of_class(path: str) -> tuple[str, str]:
+    return f"mlcore.bags.{path}.train", f"mlcore.bags.{path}.load"
+
+
+def _on_words(family: str, listed: Mapping[str, designs.Design]) -> dict[str, ModelEntry]:
+    code = _of_class("word_model:WordModel")
+    return {
+        name: ModelEntry(design.title, family, WordSettings, *code, unused_settings=design.unused_settings)
+        for name, design in listed.items()
+    }
+
+
+def _baseline(title: str, path: str, *unused: str) -> ModelEntry:
+    code = _of_class(f"baselines.{path}")
+    return ModelEntry(title, "Feature baselines", FeatureSettings, *code, unused_settings=frozenset(unused))
+
 
 MODELS: dict[str, ModelEntry] = {
-    "pcnn-att": ModelEntry("PCNN with selective attention", "bag", BagSettings, *_BAG),
-    "spert": ModelEntry("SpERT: mentions and relations", "span", SpertSettings, *_SPERT, PRESETS),
+    "transformer": ModelEntry(
+        "Transformer with entity markers",
+        "Pretrained encoders",
+        TransformerSettings,
+        *_of_class("transformer:Transformer"),
+        presets=TRANSFORMER_PRESETS,
+    ),
+    "spert": ModelEntry(
+        "SpERT: mentions and relations",
+        "Pretrained encoders",
+        SpertSettings,
+        "mlcore.spert.training:train_spert",
+        "mlcore.spert.model:Spert.load",
+        "span",
+        PRESETS,
+    ),
+    **_on_words("CNN and PCNN", designs.LIN),
+    **_on_words("EMSA-PCNN, its ablations and its rivals", designs.EMSA),
+    "mintz": _baseline("Mintz: logistic regression on a whole bag", "mintz:Mintz"),
+    "multir": _baseline("MultiR: a perceptron with hidden labels", "multir:MultiR", "penalty"),
+    "miml": _baseline("MIML-RE: two layers, trained by EM", "miml:Miml"),
 }
 
 
@@ -50,18 +89,28 @@ def train(
     dev: Sequence[Row] | Sequence[Document] = (),
     relations: Sequence[Relation] = (),
     settings: Struct | None = None,
+    checkpoints: Path | None = None,
     progress: Progress = SILENT,
 ) -> Any:
-    """Gives a `BagModel` or a `Spert`. `relations` says which are symmetric, and what types they allow."""
+    """Gives a `BagModel` or a `Spert`. `relations` says which are symmetric, and what types they allow.
+
+    With a folder for `checkpoints`, the same call goes on where an interrupted one stopped.
+    """
     chosen = entry(name)
-    progress.step("Loading PyTorch")
-    return resolve_name(chosen.trainer)(
-        name, examples, dev, relations, settings or chosen.settings(), progress
-    )
+    settings = settings or chosen.settings()
+    if not isinstance(settings, chosen.settings):
+        raise InputError(f"{name} takes {chosen.settings.__name__}, not {type(settings).__name__}.")
+    progress.step("Loading the model")
+    checkpoint = Checkpoint(checkpoints, (name, settings, relations, len(dev), *dev, *examples))
+    return resolve_name(chosen.trainer)(name, examples, dev, relations, settings, checkpoint, progress)
 
 
-def load(folder: Path | str, **settings: Any) -> Any:
-    """Read what a model's `save` wrote. `settings` replaces saved ones, such as `precision`."""
-    with opened(Path(folder)) as saved:
+def load(path: Path | str, **settings: Any) -> Any:
+    """Read the folder that a model's `save` wrote, or a zip of it. `settings` replaces saved ones."""
+    if is_zipfile(path):
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder, ZipFile(path) as archive:
+            archive.extractall(folder)
+            return load(folder, **settings)
+    with opened(Path(path)) as saved:
         saved.settings |= settings
-        return resolve_name(entry(saved.model).loader)(Path(folder), saved)
+        return resolve_name(entry(saved.model).loader)(Path(path), saved)

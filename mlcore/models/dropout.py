@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -28,6 +29,8 @@ class QuickDropout(TorchFunctionMode):
             return functional.dropout(values, p, training)
         key, size = (p, values.dtype), values.numel()
         if len(self.masks.get(key, ())) < _STARTS + size:
-            self.masks[key] = functional.dropout(torch.ones(_STARTS + 2 * size, dtype=values.dtype), p)
+            # A longer mask starts like a shorter one, so a step does not depend on the sizes before it.
+            kept = np.random.default_rng(0).random(_STARTS + 2 * size, np.float32) >= p
+            self.masks[key] = (torch.from_numpy(kept) / (1 - p)).to(values.dtype)
         start = int(torch.randint(_STARTS, ()))
         return values * self.masks[key][start : start + size].view(values.shape)

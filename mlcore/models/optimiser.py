@@ -35,6 +35,13 @@ class Optimiser:
                 parts.append({"params": chosen, "peak": rate, "weight_decay": weight_decay * is_matrix})
         self.adam = torch.optim.AdamW(parts, betas=_BETAS, eps=epsilon, fused=True)
 
+    @classmethod
+    def for_tuning(cls, *groups: tuple[Iterable[Tensor], float], bias_correction: bool = True) -> "Optimiser":
+        """As is usual for a pretrained encoder."""
+        return cls(
+            groups, warm_up=0.1, epsilon=1e-6, weight_decay=0.01, max_norm=1, bias_correction=bias_correction
+        )
+
     @torch.no_grad()
     def step(self, number: int, total: int) -> None:
         """Take step `number` of `total`, counted from 0, and clear the gradients."""

@@ -1,7 +1,7 @@
 """A Hugging Face encoder with its tokenizer: words in, a vector for each subword out."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,12 @@ from transformers import AutoModel, AutoTokenizer
 from mlcore.models.dropout import QuickDropout
 from mlcore.pretrained import SAFELY, loading
 
+SUBWORDS_AT_ONCE = {"cpu": 600, "cuda": 16_000}
 _MOST_PIECES = 12  # of one word; only things like hashes and addresses have more
+
+
+def rows_of(table: Tensor, places: np.ndarray) -> Tensor:
+    return table.index_select(0, torch.from_numpy(places).to(table.device))
 
 
 class PretrainedEncoder(nn.Module):
@@ -33,6 +38,8 @@ class PretrainedEncoder(nn.Module):
             getattr(self.model.config, "max_position_embeddings", 512), self.tokenizer.model_max_length + 2
         )
         self.capacity: int = positions - 2 - len(self.prefix) - len(self.suffix)
+        self.mask: int = self.tokenizer.mask_token_id or self.tokenizer.unk_token_id or 0
+        self.word_dropout = 0.0
         self.tuned: _TunedRows | None = None
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
@@ -42,6 +49,10 @@ class PretrainedEncoder(nn.Module):
 
     def forward(self, texts: Sequence[np.ndarray]) -> Tensor:
         """From each text's subwords to (texts, longest, size). The special tokens are added here."""
+        if self.training and self.word_dropout:
+            texts = [
+                np.where(torch.rand(len(text)).numpy() < self.word_dropout, self.mask, text) for text in texts
+            ]
         rows = [np.concatenate([self.prefix, text, self.suffix]) for text in texts]
         lengths = np.array([len(row) for row in rows])
         filled = np.arange(lengths.max()) < lengths[:, None]
@@ -55,6 +66,24 @@ class PretrainedEncoder(nn.Module):
             vectors = self.tuned(ids, vectors)
         return self.model(inputs_embeds=vectors, attention_mask=mask.long()).last_hidden_state
 
+    def last_attention(self, text: np.ndarray) -> Tensor:
+        """(n_heads, n_subwords, n_subwords), without the special tokens."""
+        ids = torch.from_numpy(np.concatenate([self.prefix, text, self.suffix]).astype(np.int64))
+        self.expect(len(ids))
+        with self._attending("eager"):
+            weights = self.model(input_ids=ids[None].to(self.model.device), output_attentions=True).attentions
+        own = slice(len(self.prefix), len(self.prefix) + len(text))
+        return weights[-1][0, :, own, own].float()
+
+    @contextmanager
+    def _attending(self, implementation: str) -> Iterator[None]:
+        usual = self.model.config._attn_implementation
+        self.model.set_attn_implementation(implementation)
+        try:
+            yield
+        finally:
+            self.model.set_attn_implementation(usual)
+
     def expect(self, longest: int) -> None:
         """DeBERTa scores every token against all its relative positions. Leave it those that can occur."""
         config = self.model.config
@@ -67,17 +96,17 @@ class PretrainedEncoder(nn.Module):
             ]
 
     @contextmanager
-    def tuning(self, subwords: np.ndarray) -> Iterator[None]:
+    def tuning(self, subwords: np.ndarray, word_dropout: float = 0) -> Iterator[None]:
         """Train the vectors of these subwords alone. The others get no gradient, but would cost as much."""
         table = self.model.get_input_embeddings().weight.requires_grad_(False)
-        used = torch.from_numpy(np.union1d(subwords, self.prefix + self.suffix).astype(np.int64))
+        self.word_dropout = word_dropout
+        used = torch.from_numpy(
+            np.union1d(subwords, [*self.prefix, *self.suffix, self.mask]).astype(np.int64)
+        )
         self.tuned = _TunedRows(table, used.to(table.device))
-        attention = self.model.config._attn_implementation
-        if table.is_cpu:
-            self.model.set_attn_implementation("eager")  # The fused kernel has no dropout here.
-        with QuickDropout():
+        # On a processor, the fused kernel has no dropout.
+        with self._attending("eager") if table.is_cpu else nullcontext(), QuickDropout():
             yield
-        self.model.set_attn_implementation(attention)
         table[used] = self.tuned.rows.detach()
         self.tuned = None
 

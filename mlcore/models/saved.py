@@ -19,6 +19,7 @@ class Description(msgspec.Struct):
     model: str
     settings: Any
     schema: Any  # what the model can predict
+    threshold: float | None = None  # a bag model's, if it had dev facts to choose one by
     version: int = _VERSION
 
     def write(self, folder: Path) -> None:

@@ -13,7 +13,7 @@ from mlcore.data import Document
 from mlcore.extraction import Extraction, as_posed
 from mlcore.models.hardware import best_device, compute_dtype, has_int8, on_every_core
 from mlcore.models.int8 import quantise
-from mlcore.models.pretrained_encoder import PretrainedEncoder
+from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder
 from mlcore.models.saved import WEIGHTS, Description
 from mlcore.progress import SILENT, Progress
 from mlcore.ragged import offsets_of, owners, runs
@@ -25,7 +25,6 @@ from mlcore.spert.scoring import SpanEvaluation, evaluate
 from mlcore.spert.settings import SpertSettings
 
 _CHARACTERS_AT_ONCE = 200_000
-_SUBWORDS_AT_ONCE = {"cpu": 600, "cuda": 16_000}
 _PAIRS_AT_ONCE = 4096
 _MOST_MENTIONS = 64  # found in one passage; an untrained model accepts nearly every span
 _WORTH_A_DOUBT = 0.05
@@ -66,7 +65,7 @@ class Spert:
             passages = sorted(self.passages(some), key=lambda passage: -len(passage.subwords))
             lengths = np.array([len(passage.subwords) + 2 for passage in passages], np.int64)
             batches = [
-                passages[a:b] for a, b in runs(offsets_of(lengths), _SUBWORDS_AT_ONCE[self.device.type])
+                passages[a:b] for a, b in runs(offsets_of(lengths), SUBWORDS_AT_ONCE[self.device.type])
             ]
             self.encoder.expect(int(lengths.max(initial=1)))
             readings: list[list[Reading]] = [[] for _ in some]

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from mlcore.models.pretrained_encoder import PretrainedEncoder
+from mlcore.models.pretrained_encoder import PretrainedEncoder, rows_of
 from mlcore.spert.passages import Passage
 from mlcore.spert.settings import SpertSettings
 
@@ -27,10 +27,12 @@ class Encoded:
 
     def summary(self, spans: np.ndarray) -> Tensor:
         """The [CLS] vector of each span's passage."""
-        return _rows(self.states, spans[:, 0] * self.length)
+        return rows_of(self.states, spans[:, 0] * self.length)
 
     def edges(self, spans: np.ndarray) -> list[Tensor]:
-        return [_rows(self.states, self.bounds[spans[:, 0], word]) for word in (spans[:, 1], spans[:, 2] - 1)]
+        return [
+            rows_of(self.states, self.bounds[spans[:, 0], word]) for word in (spans[:, 1], spans[:, 2] - 1)
+        ]
 
     def pool(self, spans: np.ndarray, pooling: str = "max") -> Tensor:
         """An empty span gives zeros."""
@@ -39,7 +41,7 @@ class Encoded:
         if pooling == "max":
             return self._maximum(starts, lengths)
         sums = nn.functional.pad(self.states.float().cumsum(0), (0, 0, 1, 0))
-        pooled = _rows(sums, starts + lengths) - _rows(sums, starts)
+        pooled = rows_of(sums, starts + lengths) - rows_of(sums, starts)
         if pooling == "mean":
             pooled = pooled / torch.from_numpy(np.maximum(lengths, 1)[:, None]).to(pooled)
         return pooled.to(self.states)
@@ -53,7 +55,7 @@ class Encoded:
         firsts = np.cumsum([0, *map(len, tables)])[powers] + starts
         table = torch.cat([*tables, torch.zeros_like(self.states[:1])])
         left, right = (np.where(lengths, at, len(table) - 1) for at in (firsts, firsts + lengths - 2**powers))
-        return torch.maximum(_rows(table, left), _rows(table, right))
+        return torch.maximum(rows_of(table, left), rows_of(table, right))
 
 
 class Classifiers(nn.Module):
@@ -69,7 +71,7 @@ class Classifiers(nn.Module):
         self.pair = _classifier(2 * span + size, max(1, n_relations), settings)
 
     def vectors(self, encoded: Encoded, spans: np.ndarray) -> Tensor:
-        widths = _rows(self.widths.weight, np.minimum(spans[:, 2] - spans[:, 1], _WIDTHS - 1))
+        widths = rows_of(self.widths.weight, np.minimum(spans[:, 2] - spans[:, 1], _WIDTHS - 1))
         edges = encoded.edges(spans) if self.settings.edges else []
         return torch.cat([encoded.pool(spans, self.settings.pooling), *edges, widths], dim=1)
 
@@ -88,7 +90,7 @@ class Classifiers(nn.Module):
             between = np.minimum(heads[:, 2], tails[:, 2]), np.maximum(heads[:, 1], tails[:, 1])
             context = encoded.pool(np.stack([passage, *between], axis=1))
         return self.pair(
-            torch.cat([_rows(vectors, pairs[:, 0]), context, _rows(vectors, pairs[:, 1])], 1)
+            torch.cat([rows_of(vectors, pairs[:, 0]), context, rows_of(vectors, pairs[:, 1])], 1)
         ).float()
 
 
@@ -103,7 +105,3 @@ def _classifier(inputs: int, outputs: int, settings: SpertSettings) -> nn.Sequen
     return nn.Sequential(
         nn.Dropout(settings.dropout), *hidden, linear(settings.hidden_size or inputs, outputs)
     )
-
-
-def _rows(table: Tensor, places: np.ndarray) -> Tensor:
-    return table.index_select(0, torch.from_numpy(places).to(table.device))

@@ -4,38 +4,21 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
-# For each size, the encoder of English text and that of any other.
-ENCODERS = {
-    "small": (
-        "sentence-transformers/all-MiniLM-L6-v2",
-        "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
-    ),
-    "strong": ("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", "FacebookAI/xlm-roberta-base"),
-}
+from mlcore import options
 
 
 class SpertSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    encoder: Annotated[
-        str,
-        Meta(
-            description="A Hugging Face encoder, or small or strong for one that suits the language.",
-            min_length=1,
-            extra={"model": True},
-        ),
-    ] = "small"
-    epochs: Annotated[
-        int, Meta(description="Passes over the data. 0 chooses by its size.", ge=0, le=1000)
-    ] = 0
+    encoder: options.Encoder = "small"
+    epochs: options.Epochs = 0
     train_on_dev: Annotated[bool, Meta(description="Train on the dev split as well.")] = False
     batch_size: Annotated[int, Meta(description="Passages in one step.", ge=1, le=256)] = 8
-    learning_rate: Annotated[float, Meta(description="The encoder's highest rate.", ge=1e-7, le=1)] = 2e-4
-    head_learning_rate: Annotated[
-        float, Meta(description="The classifiers' highest rate.", ge=1e-7, le=1)
-    ] = 1e-3
+    learning_rate: options.EncoderRate = 2e-4
+    head_learning_rate: options.HeadRate = 1e-3
     bias_correction: Annotated[bool, Meta(description="Use Adam's bias correction.")] = True
-    dropout: Annotated[float, Meta(description="Share of the classifiers' input dropped.", ge=0, le=0.9)] = (
-        0.1
-    )
+    dropout: options.Dropout = 0.1
+    word_dropout: Annotated[
+        float, Meta(description="Share of subwords masked in training, so that context counts.", ge=0, le=0.5)
+    ] = 0
     max_width: Annotated[
         int, Meta(description="Most words in a mention. 0 chooses by the training mentions.", ge=0, le=64)
     ] = 0
@@ -71,16 +54,20 @@ class SpertSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
     window: Annotated[
         int, Meta(description="Most subwords read at once. Longer text is read in windows.", ge=16, le=4096)
     ] = 256
-    precision: Annotated[
-        Literal["auto", "float32", "bfloat16"],
-        Meta(description="Number format of the encoder. auto takes the fastest that the hardware has."),
-    ] = "auto"
-    seed: Annotated[int, Meta(description="The same seed gives the same model.", ge=0, le=2**31 - 1)] = 0
+    precision: options.Precision = "auto"
+    seed: options.Seed = 0
+
+    def epochs_for(self, passages: int) -> int:
+        """Ten times the data gets a third of the passes: 30 for 100 passages and 10 for 1,000.
+
+        Masked words slow the fitting, so they get more.
+        """
+        return self.epochs or min(max(round(270 * (1 + 4 * self.word_dropout) * passages**-0.477), 3), 100)
 
 
 PRESETS: dict[str, dict[str, Any]] = {
     "fast": {},
-    "best": {"encoder": "strong", "learning_rate": 5e-5, "threshold": 0.5},
+    "best": {"encoder": "strong", "learning_rate": 5e-5, "word_dropout": 0.15, "threshold": 0.5},
     "paper": {
         "encoder": "google-bert/bert-base-cased",
         "epochs": 20,

@@ -10,18 +10,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mlcore.data import NA, Document, Relation
-from mlcore.language import is_english
+from mlcore.models.checkpoint import Checkpoint
+from mlcore.models.descent import Descent, seeded
 from mlcore.models.hardware import best_device, compute_dtype
-from mlcore.models.loop import Validation, fit
+from mlcore.models.loop import Validation, batches_by_length, fit
 from mlcore.models.optimiser import Optimiser
 from mlcore.models.pretrained_encoder import PretrainedEncoder
+from mlcore.options import encoder_for
 from mlcore.progress import Progress
 from mlcore.ragged import offsets_of
 from mlcore.spert.examples import ANY_TYPE, Example, examples_of
 from mlcore.spert.model import Spert, with_places
 from mlcore.spert.network import Encoded
 from mlcore.spert.schema import Schema
-from mlcore.spert.settings import ENCODERS, SpertSettings
+from mlcore.spert.settings import SpertSettings
 
 _CURVE_POINTS = 5
 _DEV_DOCUMENTS = 500
@@ -33,6 +35,7 @@ def train_spert(
     dev: Sequence[Document],
     relations: Sequence[Relation],
     settings: SpertSettings,
+    checkpoint: Checkpoint,
     progress: Progress,
 ) -> Spert:
     """`dev` only draws the curve."""
@@ -40,12 +43,13 @@ def train_spert(
         documents, dev = [*documents, *dev], ()
     progress.step("Reading the annotations")
     schema = Schema.of(documents, relations)
-    if choices := ENCODERS.get(settings.encoder):
-        settings = replace(settings, encoder=choices[not is_english([one.text for one in documents])])
-    settings = replace(settings, max_width=settings.max_width or schema.max_width)
+    settings = replace(
+        settings,
+        encoder=encoder_for(settings.encoder, [one.text for one in documents]),
+        max_width=settings.max_width or schema.max_width,
+    )
     progress.step("Loading the encoder")
-    with torch.random.fork_rng():
-        torch.manual_seed(settings.seed)
+    with seeded(settings.seed):
         encoder = PretrainedEncoder(settings.encoder, compute_dtype(settings.precision, best_device()))
         if settings.pretrained != "all":
             encoder.forget(keep_embeddings=settings.pretrained == "embeddings")
@@ -53,8 +57,10 @@ def train_spert(
         progress.step("Reading the text")
         examples = list(examples_of(documents, model.passages(documents), schema))
         _describe(model, documents, examples, progress)
-        with encoder.tuning(np.concatenate([example.passage.subwords for example in examples])):
-            _fit(model, examples, [one for one in dev if one.complete][:_DEV_DOCUMENTS], progress)
+        with encoder.tuning(
+            np.concatenate([example.passage.subwords for example in examples]), settings.word_dropout
+        ):
+            _fit(model, examples, [one for one in dev if one.complete][:_DEV_DOCUMENTS], checkpoint, progress)
     return model
 
 
@@ -75,43 +81,32 @@ def _describe(
         progress.log("No document is complete, so this model relates given mentions and finds none itself.")
 
 
-def _epochs_for(passages: int) -> int:
-    """Ten times the data gets a third of the passes: 30 for 100 passages and 10 for 1,000."""
-    return int(np.clip(round(270 * passages**-0.477), 3, 100))
-
-
-def _fit(model: Spert, examples: list[Example], dev: list[Document], progress: Progress) -> None:
+def _fit(
+    model: Spert, examples: list[Example], dev: list[Document], checkpoint: Checkpoint, progress: Progress
+) -> None:
     settings = model.settings
-    rng = np.random.default_rng(settings.seed)
     lengths = np.array([len(example.passage.subwords) for example in examples])
-    epochs = settings.epochs or _epochs_for(len(examples))
-
-    def batches() -> list[np.ndarray]:
-        """Passages of about one length need little padding. The noise varies their company."""
-        order = np.argsort(lengths * rng.uniform(0.92, 1.08, len(lengths)))
-        groups = np.array_split(order, math.ceil(len(order) / settings.batch_size))
-        return [groups[at] for at in rng.permutation(len(groups))]
+    epochs = settings.epochs_for(len(examples))
 
     def dev_f1(quiet: Progress) -> float:
         return model.evaluate(dev, quiet).relation_f1
 
-    fit(
+    descent = Descent(
         nn.ModuleList([model.encoder, model.classifiers]),
-        lambda chosen: _loss(model, [examples[at].with_negatives(settings, rng) for at in chosen]),
-        batches=batches,
-        epochs=epochs,
-        optimiser=Optimiser(
-            [
-                (model.encoder.parameters(), settings.learning_rate),
-                (model.classifiers.parameters(), settings.head_learning_rate),
-            ],
-            warm_up=0.1,
-            epsilon=1e-6,
-            weight_decay=0.01,
-            max_norm=1,
+        Optimiser.for_tuning(
+            (model.encoder.parameters(), settings.learning_rate),
+            (model.classifiers.parameters(), settings.head_learning_rate),
             bias_correction=settings.bias_correction,
         ),
+        lambda rng: batches_by_length(lengths, settings.batch_size, rng),
+        lambda chosen, rng: _loss(model, [examples[at].with_negatives(settings, rng) for at in chosen]),
+    )
+    fit(
+        descent,
+        epochs=epochs,
+        seed=settings.seed,
         validation=Validation(dev_f1, every=math.ceil(epochs / _CURVE_POINTS)) if dev else None,
+        checkpoint=checkpoint,
         progress=progress,
     )
 

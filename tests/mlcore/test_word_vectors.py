@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 
 from mlcore import models
+from mlcore.bags.settings import WordSettings
+from mlcore.bags.vector_files import read_vectors
+from mlcore.bags.word_vectors import starting_vectors
 from mlcore.errors import InputError
-from mlcore.models.sentences import pack
-from mlcore.models.settings import BagSettings
-from mlcore.models.vector_files import read_vectors
-from mlcore.models.word_vectors import starting_vectors
 from mlcore.progress import SILENT
 from mlcore.tokens import hash_words
-from tests.made_up import made_up_rows, marked
+from tests.made_up import made_up_rows, packed
 
 VECTORS = {"born": [0.5, -1.0, 2.0], "Born": [9.0, 9.0, 9.0], "京": [0.0, 0.25, 1.0], "rare": [1.0, 2.0, 3.0]}
 GLOVE = "".join(f"{word} {' '.join(map(str, vector))}\n" for word, vector in VECTORS.items()).encode()
@@ -52,21 +51,21 @@ def test_a_bad_file_is_explained(tmp_path, content, message):
 def test_a_model_keeps_the_files_vectors_for_words_it_never_met(tmp_path):
     path = tmp_path / "glove.txt"
     path.write_bytes(GLOVE)
-    models.train("pcnn-att", made_up_rows(50), settings=BagSettings(vectors=str(path), epochs=1)).save(
+    models.train("pcnn-att", made_up_rows(50), settings=WordSettings(vectors=str(path), epochs=1)).save(
         tmp_path
     )
     path.unlink()
     model = models.load(tmp_path)
     [number] = model.vocabulary.numbers(hash_words(["rare"]))
-    vector = model.network.inputs.words[number].detach().cpu().numpy()
+    vector = model.network.encoder.inputs.words[number].detach().cpu().numpy()
     assert vector / vector[0] == pytest.approx(VECTORS["rare"])
 
 
 def test_words_with_the_same_neighbours_start_close_together():
     texts = [f"[we] ate ripe {fruit} for {{lunch}}" for fruit in ("plums", "pears")]
     texts += [f"[they] flew to {city} by {{night}}" for city in ("oslo", "rome")]
-    sentences = pack([marked(text) for text in texts * 10], max_length=128, progress=SILENT)
-    vocabulary, vectors = starting_vectors(sentences, BagSettings(), np.random.default_rng(0), SILENT)
+    sentences = packed(*texts * 10)
+    vocabulary, vectors = starting_vectors(sentences, WordSettings(), np.random.default_rng(0), SILENT)
     similarity = np.corrcoef(vectors[vocabulary.numbers(hash_words(["plums", "pears", "oslo", "rome"]))])
     assert min(similarity[0, 1], similarity[2, 3]) > 0.9
     assert similarity[0, 2] < 0.5

@@ -16,6 +16,8 @@ from mlcore.errors import InputError
 
 AUTHOR = "the command line"
 SOURCE = click.Path(exists=True, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+RUN = click.IntRange(1, 2**62)
 SPLIT = click.Choice(SPLITS)
 LISTED = 20
 Result = dict[str, Any]
@@ -80,6 +82,17 @@ def run(job: Any) -> Result:
 
     with Bar() as bar:
         return jobs.run_here(job, bar).result
+
+
+def wants_json() -> bool:
+    return click.get_current_context().meta["json"]
+
+
+def print_table(header: list[str], rows: Iterable[list[Any]]) -> None:
+    cells = [header, *([_plain(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def print_lines(records: Iterable[Result]) -> None:

@@ -2,32 +2,45 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import click
 
-from mlcore.data import SPLITS
-from mlcore.extraction import MISTAKES
-from webapp.cli.base import AUTHOR, SPLIT, Result, command, labels_option, print_lines, run, set_option
-from webapp.cli.flags import limit_option, ready_for
+from webapp.cli.base import (
+    AUTHOR,
+    FILE,
+    RUN,
+    SPLIT,
+    Result,
+    command,
+    labels_option,
+    print_table,
+    run,
+    set_option,
+    wants_json,
+)
+from webapp.cli.flags import ready_for
 
-run_option = click.option("--run", "run_id", type=int, metavar="ID", help="By default, the newest.")
+run_option = click.option("--run", "run_id", type=RUN, metavar="ID", help="By default, the active one.")
 
 
 def _anchored(settings: dict[str, str]) -> dict[str, str]:
     """Retraining may run in another folder."""
-    encoder = Path(settings.get("encoder", ""))
-    return settings | {"encoder": str(encoder.absolute())} if encoder.name and encoder.is_dir() else settings
+    paths = {name: Path(settings.get(name, "")) for name in ("encoder", "tagger", "vectors")}
+    return settings | {
+        name: str(path.absolute()) for name, path in paths.items() if path.name and path.exists()
+    }
 
 
 @command("train")
 @click.argument("project")
-@click.option("--model", default="pcnn-att", show_default=True)
+@click.option("--model", default="", help="See `relsift models`. By default, the recommended one.")
 @labels_option
 @set_option
 def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Result:
-    """Train a model and score it: pcnn-att on bags, or spert on annotated documents.
+    """Train a model and score it. The same command resumes a run that was interrupted.
 
-    spert takes --set preset=fast (the default), best or paper.
+    transformer and spert take --set preset=fast (the default) or best.
     """
     from annotator.services import training
 
@@ -42,24 +55,92 @@ def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Re
     )
 
 
-@command("evaluate")
+@command("models")
+@click.argument("project")
+def list_models(project: str) -> Result | None:
+    """List the models with their estimated training time, and recommend one."""
+    from annotator.services import advice, projects
+    from annotator.templatetags.display import duration
+
+    found = projects.named(project)
+    advice.measure()
+    summary = advice.summary(found)
+    if wants_json():
+        return summary
+    print_table(
+        ["Model", "Preset", f"On {summary['hardware']}", ""],
+        ([one["model"], one["preset"], duration(one["seconds"]), one["title"]] for one in summary["models"]),
+    )
+    model, preset, reason = summary["recommended"].values()
+    click.echo(f"\nRecommended: --model {model}{f' --set preset={preset}' * bool(preset)}. {reason}")
+    return None
+
+
+@command("tune")
+@click.argument("project")
+@click.option("--model", required=True)
+@click.option("--grid", multiple=True, required=True, metavar="KEY=A,B", help="The values to try.")
+@click.option("--folds", type=int, default=3, show_default=True)
+@labels_option
+@set_option
+def tune(project: str, grid: tuple[str, ...], labels: str, settings: dict[str, str], **rest: Any) -> Result:
+    """Score a grid of a bag model's settings on folds of the train split."""
+    from annotator.services import tuning
+
+    found, values = ready_for(project, labels), tuning.parse_grid(grid)
+    return run(
+        tuning.plan(found, author=AUTHOR, grid=values, labels=labels, settings=_anchored(settings), **rest)
+    )
+
+
+@command("runs")
+@click.argument("project")
+def list_runs(project: str) -> Result:
+    """List the runs, the newest first."""
+    from annotator.services import projects, runs
+
+    return {"runs": runs.listed(projects.named(project))}
+
+
+@command("activate")
+@click.argument("project")
+@click.argument("run_id", metavar="RUN", type=RUN)
+def activate(project: str, run_id: int) -> Result:
+    """Make a run the active model. New runs then replace it only if they retrain it."""
+    from annotator.services import activation, projects, runs
+
+    return run(activation.plan(runs.find(projects.named(project), run_id), author=AUTHOR))
+
+
+@command("rollback")
 @click.argument("project")
 @run_option
-@click.option("--split", type=click.Choice([*SPLITS, "verified"]), default="test", show_default=True)
-def evaluate(project: str, run_id: int | None, split: str) -> Result:
-    """Score a run against the reviewed labels."""
-    from annotator.services import evaluation, projects, runs
+def rollback(project: str, run_id: int | None) -> Result:
+    """Go back from the active run to the one that was active before."""
+    from annotator.services import activation, projects, runs
 
-    return run(evaluation.plan(runs.find(projects.named(project), run_id), author=AUTHOR, split=split))
+    return run(activation.plan_rollback(runs.find(projects.named(project), run_id), author=AUTHOR))
+
+
+@command("download")
+@click.argument("project")
+@run_option
+@click.option("-o", "--output", type=FILE, required=True, help="A zip, for mlcore.models.load.")
+def download(project: str, run_id: int | None, output: Path) -> Result:
+    """Write a run's model to a file."""
+    from annotator.services import projects, runs
+
+    found = runs.find(projects.named(project), run_id)
+    with click.open_file(str(output), "wb", atomic=True) as stream:
+        runs.write_zip(found, stream)
+    return {"run": found.pk, "model": found.model, "file": str(output)}
 
 
 @command("predict")
 @click.argument("project")
 @run_option
 @click.option("--split", type=SPLIT, help="By default, all.")
-@click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Instead of printing them."
-)
+@click.option("-o", "--output", type=FILE, help="Instead of printing them.")
 def predict(project: str, run_id: int | None, split: str | None, output: Path | None) -> Result | None:
     """Print each bag's likeliest relations, or each document's mentions and relations, as JSON Lines."""
     from annotator.services import exporting, prediction, projects, runs
@@ -72,7 +153,7 @@ def predict(project: str, run_id: int | None, split: str | None, output: Path | 
     path = job.output / result.pop("file")
     lines = path.read_bytes()
     path.unlink()
-    if click.get_current_context().meta["json"]:
+    if wants_json():
         return result | {"predictions": list(map(json.loads, lines.splitlines()))}
     click.echo(lines, nl=False)
     return None
@@ -100,16 +181,3 @@ def crosscheck(project: str, settings: dict[str, str]) -> Result:
     from annotator.services import cross_check, projects
 
     return run(cross_check.plan(projects.named(project), author=AUTHOR, settings=_anchored(settings)))
-
-
-@command("mistakes")
-@click.argument("project")
-@run_option
-@click.option("--kind", type=click.Choice(list(MISTAKES)))
-@limit_option
-def mistakes(project: str, run_id: int | None, kind: str | None, limit: int) -> None:
-    """List the mistakes of a SpERT run's latest evaluation as JSON Lines."""
-    from annotator.services import projects, runs, span_evaluation
-
-    scored = span_evaluation.latest(runs.newest_span_run(projects.named(project), run_id))
-    print_lines(span_evaluation.mistakes(scored, kind=kind or "", limit=limit or 2**62))

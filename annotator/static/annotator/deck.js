@@ -3,8 +3,8 @@
 const AHEAD = 3;
 const SKIPPED = 60;
 
-export async function fetchFragment(url) {
-  const response = await fetch(url, { signal: AbortSignal.timeout(20_000) });
+export async function fetchFragment(url, options) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(20_000), ...options });
   if (!response.ok || response.redirected) throw new Error(response.redirected ? "you are signed out" : `error ${response.status}`);
   return Object.assign(document.createElement("template"), { innerHTML: await response.text() }).content;
 }

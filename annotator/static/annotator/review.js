@@ -4,15 +4,16 @@ import { showError } from "./notice.js";
 import { outbox } from "./outbox.js";
 import { Picker } from "./picker.js";
 import { isTodo, rowsOf, setState, Stage, stateOf } from "./stage.js";
+import { WordWeights } from "./words.js";
 
 const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
   enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
-  "]": "nextPage", "[": "previousPage", c: "context", e: "edit", "/": "search", "?": "help",
+  "]": "nextPage", "[": "previousPage", c: "context", w: "words", e: "edit", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
-const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context"];
+const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context", "words"];
 const REMEMBERED = 500;
 
 const screen = document.getElementById("review");
@@ -21,6 +22,7 @@ const deck = new Deck(screen.dataset.url, document.getElementById("first-cards")
 const picker = new Picker(document.getElementById("picker"));
 const help = document.getElementById("keys");
 const stage = new Stage();
+const words = new WordWeights(screen, stage);
 const visited = []; // Cards in the order they were shown, one for each page of a bag.
 const decisions = []; // What can be undone.
 let position = -1; // In `visited`.
@@ -156,6 +158,7 @@ const commands = {
       showError(`The surrounding text could not be loaded (${error.message}).`);
     }
   },
+  words: () => audit || words.toggle(),
   edit: () => audit || stage.row?.querySelector("a.edit").click(),
   search: () => document.getElementById("search").select(),
   help: () => help.showModal(),

@@ -18,13 +18,14 @@ export function setState(row, { outcome, target = "", author = "", todo = false 
   Object.assign(row.querySelector(".verdict"), { className: `tag verdict ${outcome}`, textContent: author ? `${name} · ${author}` : name });
 }
 
-export class Stage {
+export class Stage extends EventTarget {
   card = null;
   row = null;
   #seen = new WeakSet();
   #actions = byId("actions").content.firstElementChild;
 
   constructor() {
+    super();
     for (const event of ["scroll", "resize"]) addEventListener(event, () => this.#noteSeen(), { passive: true });
   }
 
@@ -73,6 +74,7 @@ export class Stage {
       row.querySelector(".body").append(this.#actions);
       row.scrollIntoView({ block: "nearest" });
       this.#seen.add(row);
+      this.dispatchEvent(new Event("focus"));
     }
     this.#noteSeen();
   }

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from mlcore.models.sentences import Sentences
-from mlcore.models.settings import BagSettings
-from mlcore.models.vector_files import read_vectors
-from mlcore.models.vocabulary import UNKNOWN, Vocabulary, count_words
+from mlcore.bags.sentences import Sentences
+from mlcore.bags.settings import WordSettings
+from mlcore.bags.vector_files import read_vectors
+from mlcore.bags.vocabulary import UNKNOWN, Vocabulary, count_words
 from mlcore.progress import Progress
 from mlcore.ragged import offsets_of, owners, ranges, runs
 
@@ -20,7 +20,7 @@ _STAGE = "Training word vectors"
 
 
 def starting_vectors(
-    sentences: Sentences, settings: BagSettings, rng: np.random.Generator, progress: Progress
+    sentences: Sentences, settings: WordSettings, rng: np.random.Generator, progress: Progress
 ) -> tuple[Vocabulary, np.ndarray]:
     """Choose the words, given sentences of word hashes, and return a float32 vector for each."""
     words, counts = count_words(sentences.words, progress)

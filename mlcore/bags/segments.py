@@ -11,6 +11,20 @@ def segment_sum(values: Tensor, segment: Tensor, count: int) -> Tensor:
     return values.new_zeros(count, values.shape[1]).index_add_(0, segment, values)
 
 
+def segment_mean(values: Tensor, segment: Tensor, count: int) -> Tensor:
+    """An empty segment gives zeros."""
+    return (
+        segment_sum(values, segment, count) / torch.bincount(segment, minlength=count).clamp(min=1)[:, None]
+    )
+
+
+def segment_argmax(values: Tensor, segment: Tensor, count: int) -> Tensor:
+    """(n, width) to the number of the first highest row of each segment in each column."""
+    rows = torch.arange(len(values), device=values.device)[:, None].expand_as(values)
+    losers = values < segment_max(values, segment, count).index_select(0, segment)
+    return -segment_max(-rows.masked_fill(losers, len(values)), segment, count)
+
+
 def segment_max(values: Tensor, segment: Tensor, count: int) -> Tensor:
     """(n, width) to (count, width). An empty segment gives zeros; tied rows share the gradient."""
     return _SegmentMax.apply(values, segment, count)

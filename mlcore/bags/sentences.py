@@ -1,17 +1,16 @@
 """Tokenised candidates as a network reads them: cropped, and packed end to end with no padding."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from mlcore.data import Row
-from mlcore.models.vocabulary import Vocabulary
+from mlcore.bags.vocabulary import Vocabulary
 from mlcore.progress import Progress
 from mlcore.ragged import offsets_of, owners, ranges
-from mlcore.tokens import Tokens, tokenise
+from mlcore.tokens import Tokens
 
 MAX_DISTANCE = 30
 _CHUNK = 1_000_000
@@ -27,13 +26,22 @@ class Batch:
     head_distance: Tensor  # shifted by MAX_DISTANCE, so that it can index a table
     tail_distance: Tensor
     piece: Tensor  # 0 up to the end of the first mention, 1 up to the end of the second, then 2
+    tag: Tensor
+
+    def inside(self, distance: Tensor) -> Tensor:
+        """The tokens of the mention that `distance` is measured from."""
+        return (distance == MAX_DISTANCE).nonzero()[:, 0]
+
+    @property
+    def lengths(self) -> Tensor:
+        return torch.bincount(self.sentence, minlength=self.size)
 
 
 @dataclass(frozen=True, slots=True)
 class Sentences:
     offsets: np.ndarray  # (n_sentences + 1,)
     words: np.ndarray  # (n_tokens,): hashes, or the numbers that a vocabulary gave them
-    places: np.ndarray  # uint8 (n_tokens, 3): head distance, tail distance and piece
+    places: np.ndarray  # uint8 (n_tokens, 4): head distance, tail distance, piece and tag
     cropped: int
 
     def __len__(self) -> int:
@@ -56,31 +64,35 @@ class Sentences:
         return Batch(len(chosen), *torch.from_numpy(np.ascontiguousarray(columns)).to(device))
 
 
-def pack(rows: Sequence[Row], *, max_length: int, progress: Progress) -> Sentences:
-    lengths, words, places = [np.empty(0, np.int64)], [np.empty(0, np.uint64)], [np.empty((0, 3), np.uint8)]
+def pack(
+    chunks: Iterable[tuple[Tokens, np.ndarray | int]], *, total: int, max_length: int, progress: Progress
+) -> Sentences:
+    """Join runs of tokens, each with its tags, from `total` rows."""
+    lengths, words, places = [np.empty(0, np.int64)], [np.empty(0, np.uint64)], [np.empty((0, 4), np.uint8)]
     done = cropped = 0
-    for tokens in tokenise(rows):
-        progress.step("Tokenising", done, len(rows))
-        kept = _kept(tokens, max_length)
+    for tokens, tags in chunks:
+        progress.step("Tokenising", done, total)
+        kept = kept_tokens(tokens, max_length)
         lengths.append(np.minimum(tokens.lengths, max_length))
         words.append(tokens.words[kept])
-        places.append(_places(tokens).take(kept, axis=0))
+        places.append(_places(tokens, tags).take(kept, axis=0))
         done += len(tokens.lengths)
         cropped += int((tokens.lengths > max_length).sum())
     offsets = offsets_of(np.concatenate(lengths))
     return Sentences(offsets, np.concatenate(words), np.concatenate(places), cropped)
 
 
-def _places(tokens: Tokens) -> np.ndarray:
+def _places(tokens: Tokens, tags: np.ndarray | int) -> np.ndarray:
     head, tail = tokens.distances(tokens.head), tokens.distances(tokens.tail)
-    places = np.empty((len(head), 3), np.uint8)
+    places = np.empty((len(head), 4), np.uint8)
     places[:, 0] = head.clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
     places[:, 1] = tail.clip(-MAX_DISTANCE, MAX_DISTANCE) + MAX_DISTANCE
     places[:, 2] = np.add(head > 0, tail > 0, dtype=np.uint8)
+    places[:, 3] = tags
     return places
 
 
-def _kept(tokens: Tokens, limit: int) -> np.ndarray:
+def kept_tokens(tokens: Tokens, limit: int) -> np.ndarray:
     """The tokens of a window around both mentions. If they lie too far apart, its middle is dropped."""
     first = np.minimum(tokens.head[:, 0], tokens.tail[:, 0])
     extent = np.maximum(tokens.head[:, 1], tokens.tail[:, 1]) - first

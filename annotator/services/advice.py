@@ -1,0 +1,83 @@
+"""Which model suits a project on this machine, and how long each would train."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+from django.conf import settings as site
+from django.db.models.functions import Substr
+
+from annotator.models import Document, Label, Project
+from annotator.models.labels import sentence
+from annotator.services import stats
+from mlcore.models import MODELS, estimates
+from mlcore.models.estimates import Hardware, Workload
+
+MEASURE_TASK = "relsift.measure"
+SAMPLE = 200
+
+
+class Advice(NamedTuple):
+    model: str
+    preset: str
+    reason: str
+
+
+def _path() -> Path:
+    return site.RELSIFT_HOME / "hardware.json"
+
+
+def measure() -> None:
+    """In a process of its own, since it loads torch."""
+    command = [sys.executable, "-P", "-m", "mlcore.models.speed"]
+    _path().write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+
+
+def hardware() -> Hardware:
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(_path().read_bytes(), type=Hardware)
+    return Hardware()
+
+
+def of(project: Project) -> Advice:
+    if stats.complete_documents(project) or not stats.totals(project).labels:
+        return Advice("spert", "fast", "It learns to find the mentions too, from annotated documents.")
+    model, preset = estimates.recommended(_workload(project, "bag"), hardware())
+    limit = f"{estimates.PATIENCE_SECONDS // 60} minutes"
+    if model == "transformer":
+        return Advice(model, preset, f"It is the most accurate bag model that trains within {limit} here.")
+    return Advice(model, preset, f"A transformer is more accurate, but would take over {limit} here.")
+
+
+def seconds(project: Project, model: str, settings: Any) -> float:
+    return estimates.seconds(model, settings, _workload(project, MODELS[model].kind), hardware())
+
+
+def summary(project: Project) -> dict[str, Any]:
+    listed = [
+        {"model": name, "preset": preset, "seconds": round(seconds(project, name, entry.settings(**changes)))}
+        | {"title": entry.title}
+        for name, entry in MODELS.items()
+        for preset, changes in (entry.presets or {"": {}}).items()
+    ]
+    return {"hardware": hardware().name, "recommended": of(project)._asdict(), "models": listed}
+
+
+def _workload(project: Project, kind: str) -> Workload:
+    complete = stats.complete_documents(project) if kind == "span" else 0
+    if not complete:
+        return _of_labels(project, project.data_position)
+    texts = (
+        Document.objects.of(project).filter(complete=True).values_list(Substr("text", 1, 20_000), flat=True)
+    )
+    return Workload.of(complete, list(texts[:SAMPLE]))
+
+
+@lru_cache(maxsize=32)
+def _of_labels(project: Project, position: int) -> Workload:
+    sample = Label.objects.of(project, position).values_list(sentence(), flat=True)[:SAMPLE]
+    return Workload.of(stats.totals(project).by_split["train"], list(sample))

@@ -1,0 +1,37 @@
+// While it is switched on, the sentence in focus shows what the model relies on.
+import { csrfHeader } from "./csrf.js";
+import { fetchFragment } from "./deck.js";
+import { showError } from "./notice.js";
+
+export class WordWeights {
+  #busy = false;
+
+  constructor(screen, stage) {
+    Object.assign(this, { screen, stage });
+    stage.addEventListener("focus", () => this.#load());
+  }
+
+  toggle() {
+    this.screen.classList.toggle("weighing");
+    this.#load();
+  }
+
+  /** One request at a time: sentences that were passed meanwhile are not asked about. */
+  async #load() {
+    const { row } = this.stage;
+    if (this.#busy || !row || row.querySelector(".words") || !this.screen.classList.contains("weighing")) return;
+    this.#busy = true;
+    const place = Object.assign(document.createElement("div"), { className: "words", innerHTML: "<small>Asking the model…</small>" });
+    row.querySelector(".sentence").after(place);
+    try {
+      const options = { method: "POST", headers: csrfHeader(), signal: null };
+      place.replaceWith(await fetchFragment(`${this.screen.dataset.url}words/${row.dataset.label}/`, options));
+    } catch (error) {
+      place.remove();
+      this.screen.classList.remove("weighing");
+      showError(`The word weights could not be loaded (${error.message}).`);
+    }
+    this.#busy = false;
+    this.#load();
+  }
+}

@@ -1,0 +1,1 @@
+"""Models that score the relations of an entity pair from its sentences."""

@@ -1,0 +1,1 @@
+"""Linear models on lexical features, from before neural networks."""

@@ -1,0 +1,55 @@
+"""A table whose header names a sentence, a head, a tail and a relation, such as DeepKE's."""
+
+from collections.abc import Iterator
+
+from mlcore.data import Mention, Row, Span
+from mlcore.formats import locate, table
+from mlcore.formats.na import relation_name
+from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
+from mlcore.formats.source import Source
+
+_ENDS = {"head": ("subject", "entity1", "e1", "h"), "tail": ("object", "entity2", "e2", "t")}
+_DETAILS = {"offset": ("offset", "start"), "type": ("type",), "id": ("id",)}
+_COLUMNS = table.Columns(
+    {"sentence": ("text",), "relation": ("label", "predicate"), "id": (), **_ENDS}
+    | {
+        f"{end} {detail}": [f"{name} {word}" for name in (end, *others) for word in words]
+        for end, others in _ENDS.items()
+        for detail, words in _DETAILS.items()
+    }
+)
+_REQUIRED = ("sentence", "head", "tail", "relation")
+
+
+def recognise(source: Source) -> bool:
+    return table.find_header(source, _COLUMNS, lambda names: {*_REQUIRED} <= {*names}) is not None
+
+
+def read(source: Source) -> Iterator[Row | BadRow | Note]:
+    tally = Tally(source.name)
+    layout = table.require_header(source, _COLUMNS, *_REQUIRED)
+    yield from table.rows(source, layout, lambda cells, line: _row(cells, tally, line))
+    yield from tally.notes()
+
+
+def _row(cells: table.Cells, tally: Tally, line: int) -> Row:
+    text = cells["sentence"]
+    given = [_at_offset(cells, end, tally, line) for end in _ENDS]
+    spans = locate.pair(cells["head"], cells["tail"], text, tally, line, *given)
+    head, tail = (
+        Mention(*span, cells.get(f"{end} id") or cells[end], cells[end], cells.get(f"{end} type", ""))
+        for end, span in zip(_ENDS, spans, strict=True)
+    )
+    return Row(text, head, tail, relation_name(cells["relation"], tally, line), cells.get("id", ""))
+
+
+def _at_offset(cells: table.Cells, end: str, tally: Tally, line: int) -> Span | None:
+    name, offset = cells[end], cells.get(f"{end} offset", "")
+    if not offset:
+        return None
+    if not offset.isdecimal() or len(offset) > 9:
+        raise RowError(f"the {end}'s offset {quote(offset)} is not a whole number")
+    if cells["sentence"].startswith(name, int(offset)):
+        return int(offset), int(offset) + len(name)
+    tally.add("a name does not stand at its offset, so it was looked for", line)
+    return None

@@ -1,0 +1,60 @@
+"""How long training will take, and which bag model is the best that takes little enough."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import Struct
+
+from mlcore.bags.designs import DESIGNS
+from mlcore.language import is_english
+from mlcore.models import MODELS
+from mlcore.tokens import word_spans
+
+PATIENCE_SECONDS = 30 * 60
+_START_SECONDS = 3
+_STRONGEST_FIRST = (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", ""))
+
+
+class Hardware(Struct, frozen=True):
+    name: str = "an ordinary laptop"
+    gflops: float = 200
+
+
+class Workload(Struct, frozen=True):
+    texts: int
+    words_each: float
+    english: bool
+
+    @classmethod
+    def of(cls, texts: int, sample: Sequence[str]) -> "Workload":
+        words = sum(len(word_spans(text)) for text in sample)
+        return cls(texts, words / max(1, len(sample)), is_english(sample))
+
+
+def seconds(name: str, settings: Any, work: Workload, hardware: Hardware) -> float:
+    """If it runs all its epochs."""
+    words = work.texts * min(work.words_each, getattr(settings, "max_length", work.words_each))
+    passages = work.texts if MODELS[name].kind == "bag" else max(work.texts, words / 30)
+    gigaflops = settings.epochs_for(max(1, passages)) * words * _cost(name, settings, work) / 1000
+    # Only a pretrained encoder keeps a fast machine busy.
+    speed = hardware.gflops if hasattr(settings, "encoder") else min(hardware.gflops, 1000)
+    return _START_SECONDS + gigaflops / speed
+
+
+def recommended(work: Workload, hardware: Hardware) -> tuple[str, str]:
+    """A model and its preset."""
+    for name, preset in _STRONGEST_FIRST:
+        entry = MODELS[name]
+        if seconds(name, entry.settings(**entry.presets.get(preset, {})), work, hardware) <= PATIENCE_SECONDS:
+            break
+    return name, preset
+
+
+def _cost(name: str, settings: Any, work: Workload) -> float:
+    """The time that a word takes in one epoch, as millions of operations. Fitted to the benchmarks."""
+    if design := DESIGNS.get(name):
+        return 11 if design.encoder == "gru" else {"none": 0.8, "self": 4}.get(design.words, 1.5)
+    if not hasattr(settings, "encoder"):
+        return 0.2
+    # An encoder that is named outright is taken to be of base size.
+    return 1100 if settings.encoder != "small" else 170 if work.english else 300
