@@ -20,6 +20,10 @@ class FoundMention(Struct, frozen=True, gc=False):
     type: str
     score: float
 
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
 
 class FoundLabel(Struct, frozen=True, gc=False):
     head: Span

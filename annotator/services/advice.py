@@ -49,8 +49,12 @@ def of(project: Project) -> Advice:
     model, preset = estimates.recommended(_workload(project, "bag"), hardware())
     limit = f"{estimates.PATIENCE_SECONDS // 60} minutes"
     if model == "transformer":
-        return Advice(model, preset, f"It is the most accurate bag model that trains within {limit} here.")
-    return Advice(model, preset, f"A transformer is more accurate, but would take over {limit} here.")
+        return Advice(
+            model,
+            preset,
+            f"Of the bag models that train within {limit} here, it is usually the most accurate.",
+        )
+    return Advice(model, preset, f"A transformer is usually more accurate, but would take over {limit} here.")
 
 
 def seconds(project: Project, model: str, settings: Any) -> float:

@@ -38,7 +38,7 @@ class LoadedSpanRun:
 
     def extract(self, documents: Sequence[Document], progress: Progress) -> Iterator[Extraction]:
         for document, found in zip(documents, self.model.extract(documents, progress), strict=True):
-            types = {(m.start, m.end): m.type for m in found.mentions} | {
+            types = {one.span: one.type for one in found.mentions} | {
                 m.span: m.type for m in document.mentions
             }
             labels = {}

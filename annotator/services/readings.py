@@ -77,7 +77,7 @@ def _check(one: Annotated, extraction: Extraction, found: Found, ids: Mapping[st
             found.doubted_labels.append(claim)
             objections.append(1 - support)
     known = {*spans, *claims, *((tail, head, relation) for head, tail, relation in claims)}
-    objections += [mention.score for mention in found.mentions if (mention.start, mention.end) not in known]
+    objections += [mention.score for mention in found.mentions if mention.span not in known]
     objections += [label[3] for label in found.labels if label[:3] not in known]
     return max(objections)
 

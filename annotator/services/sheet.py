@@ -35,7 +35,7 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
     suggested = [
         {"span": span, "type": one.type, "score": one.score}
         for one in found.mentions
-        if (span := (one.start, one.end)) not in settled and start <= one.start and one.end <= end
+        if (span := one.span) not in settled and start <= one.start and one.end <= end
         if span not in own or own[span]["type"] != one.type
     ]
     spans = {*own, *(one["span"] for one in suggested)}

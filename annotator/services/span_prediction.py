@@ -74,11 +74,7 @@ def record(document: data.Document, extraction: Extraction) -> dict[str, Any]:
     """A label's `head` and `tail` count the mentions. One that the document already had has no score."""
     joined = extraction.onto(document)
     given = {mention.span for mention in document.mentions}
-    scores = {
-        (one.start, one.end): round(one.score, 4)
-        for one in extraction.mentions
-        if (one.start, one.end) not in given
-    }
+    scores = {one.span: round(one.score, 4) for one in extraction.mentions if one.span not in given}
     return {
         "text": document.text,
         "mentions": [

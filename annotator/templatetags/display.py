@@ -62,15 +62,16 @@ def highlight_item(mistake: dict[str, Any], item: dict[str, Any]) -> SafeString:
 
 @register.simple_tag
 def heat(found: dict[str, Any], shown: dict[str, Any]) -> SafeString:
-    """A sentence with each word in one of five shades, relative to the heaviest."""
+    """A sentence with each word in one of five shades. Attention that is spread evenly leaves it pale."""
     weighed = [
         (span, weight)
         for span, weight in zip(shown["spans"], shown["weights"], strict=True)
         if span[0] < span[1]
     ]
-    most = max((abs(weight) for _, weight in weighed), default=0) or 1
+    sizes = [abs(weight) for _, weight in weighed] or [0]
+    least, most = min(sizes), max(sizes) or 1
     shades = [
-        (span, f"{'for' if weight > 0 else 'against'}-{round(5 * abs(weight) / most)}")
+        (span, f"{'for' if weight > 0 else 'against'}-{round(5 * (abs(weight) - least) / most)}")
         for span, weight in weighed
     ]
     return marked(found["text"], [*shades, (found["head"], "is-head"), (found["tail"], "is-tail")])

@@ -124,7 +124,8 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     if request.method == "POST":
         plan = evaluation.plan if "evaluate" in request.POST else prediction.plan
         return start(plan(run, author=author(request)))
-    scored, details = evaluation.beside_previous(run), {}
+    scored = evaluation.beside_previous(run)
+    details: dict[str, Any] = {}
     if scored:
         details = (
             figures(scored) if run.kind == "bag" else {"mistakes": span_evaluation.mistake_counts(scored[0])}

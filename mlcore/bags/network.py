@@ -64,9 +64,7 @@ class NeuralModel(BagModel):
         heads = self.network.encoder.focus(
             batch, batch.sentence.new_tensor([self.relations.index(row.relation)])
         )
-        titles = (
-            [f"Attention head {n + 1}" for n in range(len(heads))] if len(heads) > 1 else ["Word attention"]
-        )
+        titles = [f"Head {n + 1}" for n in range(len(heads))] if len(heads) > 1 else ["Word attention"]
         return maps + [HeatMap(title, spans, one) for title, one in zip(titles, heads.tolist(), strict=False)]
 
     def _scores(self, evidence: Evidence, bag: np.ndarray) -> np.ndarray:

@@ -78,7 +78,7 @@ class TransformerSettings(BagSettings, frozen=True, kw_only=True):
     aggregation: Annotated[
         Literal["max", "attention"],
         Meta(description="max learns from each sentence and takes a bag's best; attention learns from bags."),
-    ] = "max"
+    ] = "attention"
     batch_size: BatchSize = 16
     learning_rate: options.EncoderRate = 2e-4
     head_learning_rate: options.HeadRate = 1e-3

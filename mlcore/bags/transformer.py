@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,7 @@ from mlcore.data import Row
 from mlcore.models.descent import seeded
 from mlcore.models.hardware import compute_dtype, has_int8, on_every_core
 from mlcore.models.int8 import quantise
-from mlcore.models.loop import Learner, batches_by_length, random_batches
+from mlcore.models.loop import Learner, batches_by_length
 from mlcore.models.optimiser import Optimiser
 from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder, rows_of
 from mlcore.models.saved import WEIGHTS
@@ -121,18 +122,15 @@ class Transformer(NeuralModel):
             sentences = self._inputs(rows, progress)
             progress.log(f"Tuning {settings.encoder}.")
             self._describe(sentences, self.pretrained.model.dtype, progress)
-
-            def batches(rng: np.random.Generator) -> list[np.ndarray]:
-                if plain:
-                    return batches_by_length(sentences.lengths(lessons.bags.members), size, rng)
-                return random_batches(len(lessons), size, rng)
-
+            longest = np.maximum.reduceat(sentences.lengths(lessons.bags.members), lessons.bags.offsets[:-1])
             with self.pretrained.tuning(sentences.words):
                 optimiser = Optimiser.for_tuning(
                     (self.pretrained.parameters(), settings.learning_rate),
                     (self._on_top().values(), settings.head_learning_rate),
                 )
-                yield self._descent(sentences, labels, lessons, optimiser, batches)
+                yield self._descent(
+                    sentences, labels, lessons, optimiser, partial(batches_by_length, longest, size)
+                )
 
     def _on_top(self) -> dict[str, Tensor]:
         return {

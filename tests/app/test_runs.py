@@ -271,4 +271,4 @@ def test_the_heat_maps_keep_a_users_text_as_text(relsift, project, browser, row,
 
     shown = [re.sub("</?mark[^>]*>", "", one) for one in re.findall('<p dir="auto">(.*?)</p>', page)]
     assert shown == ["&lt;i&gt;Ada set up Acme&lt;/i&gt;"] * 4
-    assert "Attention head 3" in page
+    assert "Head 3" in page

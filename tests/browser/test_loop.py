@@ -70,6 +70,10 @@ def test_from_upload_to_export(page, tmp_path):
         press(page, "Continue")
         expect(page.locator("h1")).to_have_text("Review the labels")
         press(page, "Train a model")
+        expect(page.locator("#advice")).to_contain_text("transformer")
+        with page.expect_navigation():
+            page.get_by_label("Model", exact=True).select_option("pcnn-att")
+        press(page, "Train")
         expect(page.locator("#scores")).to_contain_text("Run 1", timeout=JOB_MS)
 
         moved = judge(page, "moved to Vienna to study", "place_of_death", "rlived\n")

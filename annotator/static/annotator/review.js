@@ -10,7 +10,7 @@ const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
   enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
-  "]": "nextPage", "[": "previousPage", c: "context", w: "words", e: "edit", "/": "search", "?": "help",
+  "]": "nextPage", "[": "previousPage", c: "context", w: "words", "shift+w": "nextWords", e: "edit", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
 const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context", "words"];
@@ -159,6 +159,7 @@ const commands = {
     }
   },
   words: () => audit || words.toggle(),
+  nextWords: () => words.next(),
   edit: () => audit || stage.row?.querySelector("a.edit").click(),
   search: () => document.getElementById("search").select(),
   help: () => help.showModal(),

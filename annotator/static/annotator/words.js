@@ -5,10 +5,16 @@ import { showError } from "./notice.js";
 
 export class WordWeights {
   #busy = false;
+  #shown = 0;
 
   constructor(screen, stage) {
     Object.assign(this, { screen, stage });
     stage.addEventListener("focus", () => this.#load());
+    screen.addEventListener("click", ({ target }) => {
+      if (!target.dataset.map) return;
+      this.#show(+target.dataset.map);
+      target.blur(); // Enter stays the screen's.
+    });
   }
 
   toggle() {
@@ -16,9 +22,22 @@ export class WordWeights {
     this.#load();
   }
 
+  next() {
+    this.#show(this.#shown + 1);
+  }
+
+  #show(wanted) {
+    const maps = this.stage.row?.querySelectorAll(".words p") ?? [];
+    if (!maps.length) return;
+    this.#shown = wanted % maps.length;
+    maps.forEach((map, at) => (map.hidden = at !== this.#shown));
+    this.stage.row.querySelectorAll("[data-map]").forEach((button, at) => (button.ariaPressed = at === this.#shown));
+  }
+
   /** One request at a time: sentences that were passed meanwhile are not asked about. */
   async #load() {
     const { row } = this.stage;
+    this.#show(this.#shown);
     if (this.#busy || !row || row.querySelector(".words") || !this.screen.classList.contains("weighing")) return;
     this.#busy = true;
     const place = Object.assign(document.createElement("div"), { className: "words", innerHTML: "<small>Asking the model…</small>" });

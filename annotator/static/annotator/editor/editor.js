@@ -2,7 +2,7 @@
 import { showError } from "../notice.js";
 import { byName, choose, isChoosing } from "./chooser.js";
 import { element } from "./elements.js";
-import { Sheet, stands } from "./sheet.js";
+import { place, Sheet, stands } from "./sheet.js";
 import { Text } from "./text.js";
 import { showPalette, View } from "./view.js";
 
@@ -20,7 +20,6 @@ let exact = false; // Whether Alt was held while selecting.
 let cursor = 0; // The offset from which the next suggestion is sought.
 
 const itemWith = (id) => sheet.items.find((item) => item.id === id);
-const place = (item) => item.span?.[0] ?? Math.max(item.head[0], item.tail[0]);
 const suggestions = () => sheet.items.filter((item) => item.suggested);
 const nextSuggestion = () => suggestions().find((item) => place(item) >= cursor) ?? suggestions()[0];
 const quoted = (span) => element("b", { dir: "auto" }, text.slice(span).slice(0, 80));

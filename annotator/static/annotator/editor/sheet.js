@@ -8,6 +8,8 @@ const STANDING = [null, "unsure", "right"];
 const same = (a, b) => `${a}` === `${b}`;
 const touches = (label, span) => same(label.head, span) || same(label.tail, span);
 
+// A label comes just after the later of its mentions.
+export const place = (item) => item.span?.[0] ?? Math.max(item.head[0], item.tail[0]) + 0.5;
 export const stands = (label) => label.suggested || STANDING.includes(label.verdict);
 
 export class Sheet {
@@ -100,7 +102,6 @@ export class Sheet {
       ({ head, tail }) => spans.has(`${head}`) && spans.has(`${tail}`),
     );
     // In reading order, a label after both its mentions.
-    const place = (item) => item.span?.[0] ?? Math.max(item.head[0], item.tail[0]) + 0.5;
     this.items = [...this.mentions, ...this.labels].sort((a, b) => place(a) - place(b));
   }
 }
