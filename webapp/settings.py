@@ -118,7 +118,11 @@ SPECTACULAR_SETTINGS = {
     "DESCRIPTION": "Import, align, train, flag, review and export. Slow calls answer 202 with a job to poll.",
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
-    "ENUM_NAME_OVERRIDES": {"Split": "mlcore.data.SPLITS", "AuditKind": "annotator.models.Audit.Kind"},
+    "ENUM_NAME_OVERRIDES": {
+        "Split": "mlcore.data.SPLITS",
+        "ScoredSplit": "annotator.services.evaluation.SPLITS",
+        "AuditKind": "annotator.models.Audit.Kind",
+    },
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],

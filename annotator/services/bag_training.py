@@ -1,6 +1,7 @@
 """Training a bag model, scoring it beside the run before, and renewing the flags."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -38,7 +39,7 @@ def rows_of(work: Work, snapshot: Snapshot, view: str, groups: list[list[Entry]]
     return rows
 
 
-def train(work: Work, run: Run, settings: Any) -> None:
+def train(work: Work, run: Run, settings: Any, checkpoints: Path) -> None:
     from annotator.services import flagging, learning  # The web process can do without SciPy.
 
     project, taken = work.project, run.snapshot
@@ -50,7 +51,7 @@ def train(work: Work, run: Run, settings: Any) -> None:
         rows["train"],
         dev=rows["dev"],
         settings=settings,
-        checkpoints=runs.checkpoints(project),
+        checkpoints=checkpoints,
         progress=work,
     ).save(run.folder)
     # Scores and attention come from the model as it will be used from now on.

@@ -1,16 +1,20 @@
 """Finding a trained run, and its files."""
 
+import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 from typing import IO, Any
 from zipfile import ZipFile
 
+import msgspec
 from django.utils import timezone
+from xxhash import xxh3_64_hexdigest
 
-from annotator.models import Evaluation, Project, Run
+from annotator.models import Evaluation, Job, Project, Run
 from mlcore import models
 from mlcore.errors import InputError
 
@@ -83,11 +87,14 @@ def kept_loaded(folder: Path) -> Any:
     return models.load(folder)
 
 
-def checkpoints(project: Project) -> Path:
-    """The folder for interrupted training. What nobody has resumed for a week is deleted."""
-    folder = project.folder / "checkpoints"
-    for path in folder.glob("*"):
+@contextmanager
+def checkpoints(job: Job) -> Iterator[Path]:
+    """A folder that outlives the job unless it succeeds, for a week. The same job anew gets the same one."""
+    every = job.project.folder / "checkpoints"
+    for old in every.glob("*"):
         with suppress(FileNotFoundError):
-            if time.time() - path.stat().st_mtime > CHECKPOINTS_KEPT.total_seconds():
-                path.unlink()
-    return folder
+            if time.time() - old.stat().st_mtime > CHECKPOINTS_KEPT.total_seconds():
+                shutil.rmtree(old)
+    folder = every / xxh3_64_hexdigest(msgspec.json.encode(job.arguments, order="sorted"))
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,6 +1,7 @@
 """Training a span model, scoring it beside the run before, and making its first suggestions."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -21,7 +22,7 @@ from mlcore.data import SPLITS
 from mlcore.errors import InputError
 
 
-def train(work: Work, run: Run, settings: Any) -> None:
+def train(work: Work, run: Run, settings: Any, checkpoints: Path) -> None:
     taken = run.snapshot
     found = document_views.to_learn_from(taken, run.labels, work, to_train=True)
     train, dev = (document_views.in_split(found, split) for split in ("train", "dev"))
@@ -49,7 +50,7 @@ def train(work: Work, run: Run, settings: Any) -> None:
         dev=dev,
         relations=schema.named_as_in(taken),
         settings=settings,
-        checkpoints=runs.checkpoints(work.project),
+        checkpoints=checkpoints,
         progress=work,
     )
     trained.save(run.folder)

@@ -11,6 +11,7 @@ from annotator.services import (
     bag_training,
     jobs,
     options,
+    runs,
     snapshots,
     span_training,
 )
@@ -44,8 +45,10 @@ def plan(
 ) -> Job:
     """Without a model, the recommended one."""
     if not model:
+        if settings:
+            raise InputError("Name the model that these settings are for.")
         model, preset, _ = advice.of(project)
-        settings = {"preset": preset, **(settings or {})}
+        settings = {"preset": preset}
     chosen = stored_settings(model, settings or {})
     # Taken now: the run learns from what the user saw, however long it waits for a worker.
     snapshot = snapshots.take(project, labels)
@@ -75,4 +78,6 @@ def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snap
     run = Run(
         project=work.project, job=work.job, snapshot=taken, model=model, labels=labels, settings=settings
     )
-    (span_training if run.kind == "span" else bag_training).train(work, run, settings_of(model, settings))
+    with runs.checkpoints(work.job) as checkpoints:
+        trainer = span_training if run.kind == "span" else bag_training
+        trainer.train(work, run, settings_of(model, settings), checkpoints)

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from annotator.models import Job, Project
-from annotator.services import bag_training, jobs, options, runs, snapshots, stored_labels, training
+from annotator.services import bag_training, jobs, options, snapshots, stored_labels, training
 from annotator.services.work import Work
 from mlcore import models
 from mlcore.bags.tuning import cross_validate
@@ -103,7 +103,6 @@ def tune(
         [training.settings_of(model, settings | change) for change in changes],
         folds=folds,
         dev=rows["dev"],
-        checkpoints=runs.checkpoints(work.project),
         progress=work,
     )
     tried: list[dict[str, Any]] = []

@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from annotator.models import Job, Project, Upload
-from annotator.services import advice, importing, knowledge, options, relations_table, training
+from annotator.services import importing, knowledge, options, relations_table, training
 from mlcore import formats, models
 from mlcore.errors import InputError
 
@@ -73,7 +73,8 @@ def plan_training(
     **rest: Any,
 ) -> Job:
     """Training as the web may ask for it: word vectors come as an upload, never as a path."""
-    options.refuse_server_paths(models.entry(model or advice.of(project).model).settings, settings)
+    if model:
+        options.refuse_server_paths(models.entry(model).settings, settings)
     if vectors:
         settings = settings | {"vectors": str(store(project, [vectors], keep=True).path)}
     return training.plan(project, model=model, settings=settings, **rest)

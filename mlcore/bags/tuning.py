@@ -1,7 +1,6 @@
 """Scoring settings by k-fold validation."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -31,7 +30,6 @@ def cross_validate(
     *,
     folds: int = 3,
     dev: Sequence[Row] = (),
-    checkpoints: Path | None = None,
     progress: Progress = SILENT,
 ) -> Iterator[list[float]]:
     """For each of the `candidates`, the AUC on each fold. Folds go by unordered pair; `dev` stops early."""
@@ -44,8 +42,6 @@ def cross_validate(
         for fold, test in enumerate(tests):
             part = _OneOf(progress, number * folds + fold, len(candidates) * folds)
             others = [row for row, own in zip(rows, fold_of, strict=True) if own != fold]
-            model = models.train(
-                name, others, dev=dev, settings=settings, checkpoints=checkpoints, progress=part
-            )
+            model = models.train(name, others, dev=dev, settings=settings, progress=part)
             areas.append(held_out(model.predict(test, part), test).auc)
         yield areas

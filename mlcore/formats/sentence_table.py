@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from mlcore.data import Mention, Row, Span
-from mlcore.formats import locate, table
+from mlcore.formats import locate, nre, table
 from mlcore.formats.na import relation_name
 from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
 from mlcore.formats.source import Source
@@ -19,10 +19,13 @@ _COLUMNS = table.Columns(
     }
 )
 _REQUIRED = ("sentence", "head", "tail", "relation")
+_NRE_ORDER = ["head", "tail", "relation", "sentence"]
 
 
 def recognise(source: Source) -> bool:
-    return table.find_header(source, _COLUMNS, lambda names: {*_REQUIRED} <= {*names}) is not None
+    """One that has just the columns of NYT10, in their order, is read as that."""
+    layout = table.find_header(source, _COLUMNS, lambda names: {*_REQUIRED} <= {*names})
+    return layout is not None and not (layout.columns[-4:] == _NRE_ORDER and nre.recognise(source))
 
 
 def read(source: Source) -> Iterator[Row | BadRow | Note]:
@@ -47,6 +50,7 @@ def _at_offset(cells: table.Cells, end: str, tally: Tally, line: int) -> Span | 
     name, offset = cells[end], cells.get(f"{end} offset", "")
     if not offset:
         return None
+    offset = offset.removesuffix(".0")  # pandas writes that in a column with gaps
     if not offset.isdecimal() or len(offset) > 9:
         raise RowError(f"the {end}'s offset {quote(offset)} is not a whole number")
     if cells["sentence"].startswith(name, int(offset)):

@@ -48,7 +48,9 @@ def _on_words(family: str, listed: Mapping[str, designs.Design]) -> dict[str, Mo
 
 def _baseline(title: str, path: str, *unused: str) -> ModelEntry:
     code = _of_class(f"baselines.{path}")
-    return ModelEntry(title, "Feature baselines", FeatureSettings, *code, unused_settings=frozenset(unused))
+    return ModelEntry(
+        title, "Feature baselines", FeatureSettings, *code, unused_settings=frozenset({"hide_names", *unused})
+    )
 
 
 MODELS: dict[str, ModelEntry] = {
@@ -94,7 +96,8 @@ def train(
 ) -> Any:
     """Gives a `BagModel` or a `Spert`. `relations` says which are symmetric, and what types they allow.
 
-    With a folder for `checkpoints`, the same call goes on where an interrupted one stopped.
+    With a folder for `checkpoints`, the same call goes on where an interrupted one stopped. Delete the
+    folder once the model is saved.
     """
     chosen = entry(name)
     settings = settings or chosen.settings()

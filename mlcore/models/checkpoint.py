@@ -40,7 +40,7 @@ class Checkpoint:
             return None
         name = blake2b(digest_size=16)
         for part in (*self._run, [crc32(np.ascontiguousarray(array).data) for array in start.values()]):
-            name.update(msgspec.msgpack.encode(part))
+            name.update(msgspec.json.encode(part))
         self._path = self._folder / f"{name.hexdigest()}.safetensors"
         # One that a power cut has damaged is as good as none.
         with suppress(FileNotFoundError, SafetensorError, msgspec.DecodeError):
@@ -63,7 +63,3 @@ class Checkpoint:
         arrays.save(flat | {"position": arrays.as_json(position)}, self._path)
         now = time.monotonic()
         self._due = now + max(SECONDS_APART, _WORK_PER_WRITE * (now - started))
-
-    def remove(self) -> None:
-        if self._path:
-            self._path.unlink(missing_ok=True)

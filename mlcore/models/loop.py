@@ -79,7 +79,6 @@ def fit(
             at.losses.append(learner.step(drawn[index], rng, number, total))
         loss, score = float(np.mean(at.losses)), None
         if not np.isfinite(loss):
-            checkpoint.remove()
             raise InputError(f"Training diverged in epoch {epoch}. Lower the learning rate.")
         if validation and (epochs - epoch) % validation.every == 0:
             score = validation.score(Part(progress, "Training", epoch * steps, 0, total))
@@ -94,7 +93,6 @@ def fit(
     if kept:
         learner.restore(kept)
         progress.log(f"Kept the weights of epoch {at.kept_epoch}.")
-    checkpoint.remove()
 
 
 def _resume(learner: Learner, checkpoint: Checkpoint, progress: Progress) -> tuple[Position, State]:

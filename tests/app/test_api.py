@@ -27,7 +27,7 @@ def test_the_whole_loop(api):
     [suspect] = api.get("queue/", order="suspect", relation="founded", limit=1)
     assert suspect["p_wrong"] > 0.5
     api.decide(suspect["id"], "other", "spouse")
-    trained = api.finish(api.post("train/", status=202, settings={"epochs": 2}))
+    trained = api.finish(api.post("train/", status=202, model="pcnn-att", settings={"epochs": 2}))
     assert len(trained["epochs"]) == 2
     [run] = api.get("runs/")["results"]
     assert api.finish(api.post(f"runs/{run['id']}/evaluate/", status=202, split="dev"))["result"]["auc"] > 0
@@ -46,7 +46,9 @@ def test_word_vectors_come_as_an_upload(relsift, api):
     vectors = SimpleUploadedFile("glove.txt", b"born 0.1 0.2 0.3\ndied 0.3 0.1 0.2\nin 0.5 0.5 0.1\n")
 
     job = api.finish(
-        api.client.post("/api/projects/p/train/", {"vectors": vectors, "settings.epochs": 1}).json()
+        api.client.post(
+            "/api/projects/p/train/", {"model": "pcnn-att", "vectors": vectors, "settings.epochs": 1}
+        ).json()
     )
 
     assert job["state"] == "done", job["error"]
@@ -59,7 +61,7 @@ def test_word_vectors_come_as_an_upload(relsift, api):
 def test_the_web_cannot_name_a_path_on_the_server(relsift, api, row, path, settings):
     relsift.load(row("a", "Ann met Bob.", "Ann", "met", "Bob"))
 
-    assert "command line" in api.post(path, status=400, settings=settings)["detail"]
+    assert "command line" in api.post(path, status=400, model="pcnn-att", settings=settings)["detail"]
 
 
 def test_a_revoked_token_is_refused(api):

@@ -49,7 +49,7 @@ def test_a_table_uses_offsets_where_they_fit_and_looks_for_the_other_names(tmp_p
     lines = [
         "Relation;Subject;Subject start;Object;Text",
         "r;Al;0;Bo;Al saw Al and Bo",
-        "None;Al;3;Bo;Al saw Al and Bo",
+        "None;Al;3.0;Bo;Al saw Al and Bo",
     ]
     (path := tmp_path / "a.csv").write_text("\n".join(lines))
     assert claims(path) == [("Al", "r", "Bo", 0), ("Al", NA, "Bo", 7)]
@@ -71,3 +71,8 @@ def test_the_public_files(public_data, name, rows, na):
     found = formats.read_rows(public_data / "sentence" / name)
     assert (len(found), Counter(row.relation for row in found)[NA]) == (rows, na)
     assert all(row.text[slice(*end.span)] == end.name for row in found for end in (row.head, row.tail))
+
+
+def test_a_header_decides_the_columns_even_where_they_would_fit_nyt10(tmp_path):
+    (path := tmp_path / "a.tsv").write_text("tail\thead\trelation\tsentence\nBo\tAl\tr\tAl saw Bo\n")
+    assert claims(path) == [("Al", "r", "Bo", 0)]

@@ -227,7 +227,6 @@ def test_an_interrupted_run_resumes_to_the_very_same_model(name, train, checkpoi
     assert other.steps[0] == 0 and resumed.steps[0] >= 1 / 3
     assert resumed.aucs == whole.aucs
     assert by_pair(model.predict(TEST)) == by_pair(expected.predict(TEST))
-    assert not list(checkpoints.iterdir())
 
 
 def test_spert_resumes_too(tiny_encoder, checkpoints):
