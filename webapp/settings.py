@@ -119,6 +119,7 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "ENUM_NAME_OVERRIDES": {
+        "Ranker": "mlcore.ranking.RANKERS",
         "Split": "mlcore.data.SPLITS",
         "ScoredSplit": "annotator.services.evaluation.SPLITS",
         "AuditKind": "annotator.models.Audit.Kind",

@@ -145,6 +145,7 @@ class Train(s.Serializer):
     labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
     settings = settings_field(*{entry.settings: None for entry in MODELS.values()})
     vectors = s.FileField(required=False, help_text="A word2vec or GloVe file, in a multipart request.")
+    dry_run = s.BooleanField(default=False, help_text="Only list the labels that the setting `filter` drops.")
 
 
 class Tune(s.Serializer):

@@ -2,11 +2,12 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from annotator.api import documents, review, runs, views
+from annotator.api import bootstraps, documents, review, runs, views
 
 top, in_project = SimpleRouter(), SimpleRouter()
 top.register("projects", views.Projects, basename="project")
 in_project.register("audits", review.Audits, basename="audit")
+in_project.register("bootstraps", bootstraps.Bootstraps, basename="bootstrap")
 in_project.register("bulk", review.Bulk, basename="bulk")
 in_project.register("decisions", review.Decisions, basename="decision")
 in_project.register("documents", documents.Documents, basename="document")

@@ -1,5 +1,6 @@
 from annotator.models.access import ApiToken
 from annotator.models.audits import Audit, AuditItem
+from annotator.models.bootstraps import Bootstrap, Proposal
 from annotator.models.edits import Amendment, Completion
 from annotator.models.flags import EvidenceSet, FlagSet
 from annotator.models.jobs import Job, Upload
@@ -16,6 +17,7 @@ __all__ = [
     "ApiToken",
     "Audit",
     "AuditItem",
+    "Bootstrap",
     "Change",
     "Completion",
     "Corpus",
@@ -30,6 +32,7 @@ __all__ = [
     "Mistake",
     "Predicate",
     "Project",
+    "Proposal",
     "Reading",
     "Relation",
     "Run",

@@ -23,10 +23,16 @@ class Entity(Logged):
 
 
 class Triple(Logged):
+    class Origin(models.TextChoices):
+        IMPORTED = "imported"
+        ACCEPTED = "accepted", "accepted as a new fact"
+        SEED = "seed", "a seed"
+        BOOTSTRAPPED = "bootstrapped"
+
     head = link(Entity, index=True)
     predicate = link(Predicate)
     tail = link(Entity, index=True)
-    accepted = models.BooleanField(db_default=False, help_text="A person accepted it as a new fact.")
+    origin = models.CharField(max_length=12, choices=Origin, db_default=Origin.IMPORTED.value)
 
     def __str__(self) -> str:
         return f"({self.head}, {self.predicate}, {self.tail})"

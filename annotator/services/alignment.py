@@ -1,12 +1,12 @@
 """Aligning the raw corpora with the knowledge base. Aligning again changes only what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotator.models import Amendment, Document, Entity, Job, Label, Mention, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, candidate_key
@@ -24,6 +24,7 @@ DISTANT = Label.Origin.DISTANT.value
 NAMES_REPORTED = 200
 # Documents between two reports of progress; few, since a tagger is slow.
 STEP = 20
+Read = TypeVar("Read")
 
 
 def current_settings(project: Project, changes: Mapping[str, Any] | None = None) -> AlignSettings:
@@ -43,60 +44,89 @@ def plan_from_web(project: Project, *, author: str, settings: Mapping[str, Any])
     return plan(project, author=author, settings=settings)
 
 
+def raw_documents(project: Project) -> QuerySet[Document]:
+    """People have had the last word on the complete ones."""
+    documents = Document.objects.of(project).filter(raw=True, complete=False)
+    if not documents.exists():
+        raise InputError("There is no raw corpus, or all of it is complete. Import text files or JSON Lines.")
+    return documents
+
+
+def with_mentions(
+    work: Work,
+    stage: str,
+    source: str,
+    documents: QuerySet[Document],
+    read: Callable[[list[data.Document]], list[Read]],
+) -> Iterator[tuple[list[Any], list[Read]]]:
+    """Each page of (id, digest, text), and what `read` makes of each with the mentions that it is given."""
+    spert = models.load(runs.span_run(work.project).folder) if source == "spert" else None
+    done, total = 0, documents.count()
+    for page in tables.document_pages(documents, "digest", "text"):
+        linked = _linked_mentions(work.project, page) if source in ("linked", "spert") else {}
+        found: list[Read] = []
+        for few in tables.batches(page, STEP):
+            work.step(stage, done + len(found), total)
+            given = [data.Document(text, "", linked.get(pk, ())) for pk, _, text in few]
+            found += read(_with_found_mentions(given, spert) if spert else given)
+        yield page, found
+        done += len(page)
+
+
+class Labelling:
+    """Brings the distant labels of documents in line with some knowledge, in a draft."""
+
+    def __init__(
+        self, draft: Draft, entities: Iterable[formats.Entity], facts: list[Fact], settings: AlignSettings
+    ) -> None:
+        self.draft, self.settings, self.schema = draft, settings, Schema.of(draft.project)
+        symmetric = [relation.name for relation in self.schema.positive if relation.symmetric]
+        self.aligner, self.writer = Aligner(entities, facts, settings, symmetric=symmetric), Writer(draft)
+        self.found, self.changed = Counter[Fact](), Counter[str]()
+
+    def label(self, documents: QuerySet[Document]) -> None:
+        draft, writer = self.draft, self.writer
+        for page, matches in with_mentions(
+            draft.work, "Aligning", self.settings.mentions, documents, self.aligner.align
+        ):
+            self.found.update(
+                (m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches)
+            )
+            with draft.batch():
+                wanted = _new_labels(writer, self.schema, page, matches)
+                self.changed += _replace_labels(draft, writer, wanted, [row[0] for row in page])
+
+
 def align(work: Work, *, settings: dict[str, Any]) -> None:
     project, chosen = work.project, options.parse(AlignSettings, settings)
     with open_draft(work) as draft:
-        documents = Document.objects.of(project).filter(
-            raw=True, complete=False
-        )  # People have had the last word on those.
-        if not (total := documents.count()):
-            raise InputError(
-                "There is no raw corpus to align, or all of it is complete. Import text files or JSON Lines."
-            )
+        documents = raw_documents(project)
         work.step("Reading the knowledge base")
-        schema = Schema.of(project)
-        entities, facts = _knowledge(project, schema)
+        entities, facts = knowledge(project, Schema.of(project))
         if not facts:
             raise InputError("There are no triples to align with. Import some, or use more predicates.")
-        symmetric = [relation.name for relation in schema.positive if relation.symmetric]
-        aligner = Aligner(entities.values(), facts, chosen, symmetric=symmetric)
-
-        spert = models.load(runs.span_run(project).folder) if chosen.mentions == "spert" else None
-
-        writer, found, done = Writer(draft), Counter[Fact](), 0
-        changed: Counter[str] = Counter()
-        for page in tables.document_pages(documents, "digest", "text"):
-            linked = _linked_mentions(project, page) if chosen.mentions in ("linked", "spert") else {}
-            matches: list[list[Match]] = []
-            for few in tables.batches(page, STEP):
-                work.step("Aligning", done + len(matches), total)
-                given = [data.Document(text, "", linked.get(pk, ())) for pk, _, text in few]
-                matches += aligner.align(_with_found_mentions(given, spert) if spert else given)
-            found.update((m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches))
-            with draft.batch():
-                changed += _replace_labels(
-                    draft, writer, _new_labels(writer, schema, page, matches), [row[0] for row in page]
-                )
-            done += len(page)
-
-        report = coverage.report(facts, found, entities, work.job.output)
+        done = Labelling(draft, entities.values(), facts, chosen)
+        done.label(documents)
+        report = coverage.report(facts, done.found, entities, work.job.output)
         with draft.publishing():
-            mentions.add_types(project, writer.types)
+            mentions.add_types(project, done.writer.types)
             project.alignment = settings
             project.save(update_fields=["alignment"])
             work.finish(
-                documents=total,
-                labels=found.total(),
+                documents=documents.count(),
+                labels=done.found.total(),
                 na_rate=chosen.na_rate,
-                added={"labels": writer.added["labels"]},
-                removed=changed["removed"],
-                kept_for_verdicts=changed["kept"],
-                names=aligner.name_counts.most_common(NAMES_REPORTED),
+                added={"labels": done.writer.added["labels"]},
+                removed=done.changed["removed"],
+                kept_for_verdicts=done.changed["kept"],
+                names=done.aligner.name_counts.most_common(NAMES_REPORTED),
                 **report,
             )
 
 
-def _knowledge(project: Project, schema: Schema) -> tuple[dict[str, formats.Entity], list[Fact]]:
+def knowledge(
+    project: Project, schema: Schema, without: Collection[int] = ()
+) -> tuple[dict[str, formats.Entity], list[Fact]]:
     rows = Entity.objects.of(project).filter(in_kb=True).values_list("pk", "key", "name", "aliases", "type")
     entities = {
         pk: formats.Entity(key, name, tuple(aliases.splitlines()), kind)
@@ -104,7 +134,12 @@ def _knowledge(project: Project, schema: Schema) -> tuple[dict[str, formats.Enti
     }
     predicates = {predicate.pk: predicate for predicate in Predicate.objects.of(project).filter(used=True)}
     facts: dict[Fact, None] = {}
-    for head, pk, tail in Triple.objects.of(project).order_by("pk").values_list("head", "predicate", "tail"):
+    for head, pk, tail in (
+        Triple.objects.of(project)
+        .exclude(pk__in=without)
+        .order_by("pk")
+        .values_list("head", "predicate", "tail")
+    ):
         if (predicate := predicates.get(pk)) and predicate.relation_id != schema.na.pk:
             head, tail = (tail, head) if predicate.inverted else (head, tail)
             facts[entities[head].id, schema.relations[predicate.relation_id].name, entities[tail].id] = None

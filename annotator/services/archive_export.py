@@ -63,10 +63,10 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
     for pk, key, name, aliases, kind, in_kb in chain.from_iterable(entities):
         keys[pk] = key
         yield relsift.Entity(key, name, aliases.splitlines(), kind, in_kb)
-    for page in tables.pages(Triple.objects.of(project, position), "head", "predicate", "tail", "accepted"):
+    for page in tables.pages(Triple.objects.of(project, position), "head", "predicate", "tail", "origin"):
         yield from (
-            relsift.Triple(keys[head], predicates[pk].name, keys[tail], new)
-            for _, head, pk, tail, new in page
+            relsift.Triple(keys[head], predicates[pk].name, keys[tail], origin)
+            for _, head, pk, tail, origin in page
         )
 
     verdicts = Verdict.objects.filter(project=project, change__position__lte=position)

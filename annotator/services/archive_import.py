@@ -95,11 +95,11 @@ class Restorer:
             self.entities.update(zip(records, ids, strict=True))
         elif kind is relsift.Triple:
             triples = [
-                (self.entities[t.head], self.predicates[t.predicate], self.entities[t.tail], t.accepted)
+                (self.entities[t.head], self.predicates[t.predicate], self.entities[t.tail], t.origin)
                 for t in self._each(numbered)
             ]
             self.writer.added["triples"] += len(
-                self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "accepted"), triples)
+                self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "origin"), triples)
             )
         elif kind is relsift.Predicate:
             for record in self._each(numbered):

@@ -135,7 +135,12 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
         )
         first, second = (claim.tail, claim.head) if predicate.inverted else claim[:2]
         Triple.objects.create(
-            project=project, added=change, head_id=first, predicate=predicate, tail_id=second, accepted=True
+            project=project,
+            added=change,
+            head_id=first,
+            predicate=predicate,
+            tail_id=second,
+            origin=Triple.Origin.ACCEPTED,
         )
         Entity.objects.filter(pk__in=claim[:2]).update(in_kb=True)
     return change
@@ -143,7 +148,7 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
 
 def write_accepted(snapshot: Snapshot, stream: TextIO) -> int:
     """As a table that `relsift kb` reads."""
-    accepted = Triple.objects.of(snapshot.project, snapshot.position).filter(accepted=True)
+    accepted = Triple.objects.of(snapshot.project, snapshot.position).exclude(origin=Triple.Origin.IMPORTED)
     rows = []
     for triple in accepted.select_related("head", "tail", "predicate__relation").order_by("pk"):
         head, tail = (triple.tail, triple.head) if triple.predicate.inverted else (triple.head, triple.tail)

@@ -75,8 +75,8 @@ def plan(
 
 
 def plan_training(search: Job, place: int, *, author: str) -> Job:
-    """With the settings at a place of its result, counted from the best."""
-    asked, tried = search.arguments, search.result["tried"]
+    """With the settings at a place of its result, counted from the best. A filter's preview has one."""
+    asked, tried = search.arguments, search.result.get("tried", [{"settings": {}}])
     if place >= len(tried):
         raise InputError(f"The search tried only {len(tried)} combinations.")
     settings = asked["settings"] | tried[place]["settings"]

@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
 from annotator.models import Job, Project, Upload
-from annotator.services import importing, knowledge, options, relations_table, training
+from annotator.services import dropped_labels, importing, knowledge, options, relations_table, training
 from mlcore import formats, models
 from mlcore.errors import InputError
 
@@ -67,17 +67,23 @@ def plan(
 def plan_training(
     project: Project,
     *,
+    dry_run: bool = False,
     model: str,
     settings: dict[str, Any],
     vectors: "UploadedFile[bytes] | None" = None,
     **rest: Any,
 ) -> Job:
-    """Training as the web may ask for it: word vectors come as an upload, never as a path."""
+    """Training as the web may ask for it: word vectors come as an upload, never as a path.
+
+    A `dry_run` only shows what its filter drops.
+    """
     if model:
         options.refuse_server_paths(models.entry(model).settings, settings)
     if vectors:
         settings = settings | {"vectors": str(store(project, [vectors], keep=True).path)}
-    return training.plan(project, model=model, settings=settings, **rest)
+    return (dropped_labels.plan if dry_run else training.plan)(
+        project, model=model, settings=settings, **rest
+    )
 
 
 @dataclass

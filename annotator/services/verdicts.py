@@ -138,7 +138,9 @@ def undo(project: Project, token: UUID, *, author: str) -> Change:
     if not Change.objects.filter(undoes=change).exists():
         mentions.check_undo(change)
         entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
-        Triple.objects.filter(project=project, accepted=True, added=change).update(removed=entry)
+        Triple.objects.filter(project=project, origin=Triple.Origin.ACCEPTED, added=change).update(
+            removed=entry
+        )
         decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))
         mentions.settle(project, entry, change)
     return change

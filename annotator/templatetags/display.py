@@ -48,6 +48,11 @@ def sentence(found: Sentence) -> SafeString:
 
 
 @register.simple_tag
+def example(found: dict[str, Any]) -> SafeString:
+    return highlight(found["text"], tuple(found["head"]), tuple(found["tail"]))
+
+
+@register.simple_tag
 def highlight_mentions(document: Document, length: int) -> SafeString:
     spans = [(mention.span, "mention") for mention in document.mentions if mention.end <= length]
     return marked(document.text[:length] + "…" * (len(document.text) > length), spans)

@@ -24,7 +24,7 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         return redirect(request.get_full_path())
     offset = number_in(request, "after")
     found, total = facts.new(project, offset=offset, limit=PAGE_SIZE + 1)
-    accepted = Triple.objects.of(project).filter(accepted=True).count()
+    accepted = Triple.objects.of(project).exclude(origin=Triple.Origin.IMPORTED).count()
     return page(
         request,
         project,

@@ -11,6 +11,7 @@ from annotator.services.options import Option, options_of
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
 from mlcore.models import MODELS, ModelEntry
+from mlcore.ranking import RANKERS
 
 VIEWS = {
     "reviewed": "Reviewed: verdicts applied",
@@ -134,6 +135,23 @@ class TuneForm(Form):
         help_text="One setting to a line. The others stay as they are above.",
     )
     folds = forms.IntegerField(initial=3, required=False, help_text="Each combination is trained this often.")
+
+
+class BootstrapForm(Form):
+    relation = forms.CharField(
+        widget=forms.TextInput({"list": "relations"}), help_text="One of the project's, or a new one."
+    )
+    wording = forms.CharField(
+        required=False, help_text="Such as {head} was born in {tail}. Empty leaves it as it is."
+    )
+    pairs = forms.CharField(
+        required=False,
+        label="Pairs that you know",
+        widget=forms.Textarea({"rows": 4, "placeholder": "Marie Curie, Warsaw\nAlan Turing, London"}),
+        help_text="Head and tail, one pair to a line. Three to ten will do.",
+    )
+    ranker = choice({name: name for name in RANKERS}, "None", label="Or pick from its labels with")
+    k = forms.IntegerField(initial=10, label="Pairs to pick")
 
 
 class CompareForm(Form):

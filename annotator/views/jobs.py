@@ -11,6 +11,7 @@ TABS = {
     "evaluate": "models",
     "compare": "models",
     "tune": "models",
+    "dropped": "models",
     "activate": "models",
     "predict": "models",
     "crosscheck": "annotate",
@@ -33,6 +34,8 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     if job.state == job.State.DONE:
         if job.kind in ("train", "activate"):
             return redirect("run", project.name, job.result["run"])
+        if job.kind == "bootstrap":
+            return redirect("bootstrap", project.name, job.result["bootstrap"])
         if job.kind == "compare":
             return redirect("comparison", project.name, job.pk)
         if job.kind == "evaluate" and "auc" in job.result:

@@ -57,7 +57,7 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         common = {"author": author(request), "settings": settings.cleaned_data, **form.cleaned_data}
         try:
             if "tune" not in request.POST:
-                return start(uploads.plan_training(project, **common))
+                return start(uploads.plan_training(project, dry_run="dry_run" in request.POST, **common))
             if common.pop("vectors", None):
                 raise InputError(
                     "A search takes no uploaded word vectors. The command line takes their path."
@@ -101,7 +101,7 @@ def estimate(request: HttpRequest, project: Project) -> HttpResponse:
 @require_POST
 @in_project
 def train_tuned(request: HttpRequest, project: Project, pk: int, place: int) -> HttpResponse:
-    search = get_object_or_404(project.jobs, pk=pk, kind="tune", state=Job.State.DONE)
+    search = get_object_or_404(project.jobs, pk=pk, kind__in=["tune", "dropped"], state=Job.State.DONE)
     return start(tuning.plan_training(search, place, author=author(request)))
 
 

@@ -1,13 +1,13 @@
 """From documents to labelled pairs of mentions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
 from mlcore import sentences
 from mlcore.alignment.names import Names, Spot
-from mlcore.alignment.pairs import Pairs
+from mlcore.alignment.pairs import Pairs, mention_of
 from mlcore.alignment.settings import AlignSettings
 from mlcore.data import Document, Mention
 from mlcore.formats import Entity
@@ -58,19 +58,34 @@ class Aligner:
             return self._names.link(document.mentions, document.text)
         return self._names.find(document.text)
 
-    def _matches(self, document: Document) -> list[Match]:
+    def mentions(self, document: Document) -> Iterator[tuple[int, int, list[Mention]]]:
+        """Each sentence that has several mentions, with those of them that stand for one entity only."""
+        for start, end, spots in self._sentences(document):
+            yield (
+                start,
+                end,
+                [mention_of(spot, spot.entities[0]) for spot in spots if len(spot.entities) == 1],
+            )
+
+    def _sentences(self, document: Document) -> Iterator[tuple[int, int, list[Spot]]]:
         spots = self._spots(document)
         self.name_counts.update([spot.name for spot in spots if spot.name])
         if len(spots) < 2:
-            return []
-        matches, first = [], 0
+            return
+        first = 0
         for start, end in sentences.split(document.text, [(spot.start, spot.end) for spot in spots]):
             last = first
             while last < len(spots) and spots[last].start < end:
                 last += 1
             if last - first > 1:
-                claims = self._pairs.claims(spots[first:last])
-                matches += [Match(start, end, head, tail, relation) for head, relation, tail in claims]
+                yield start, end, spots[first:last]
             first = last
+
+    def _matches(self, document: Document) -> list[Match]:
+        matches = [
+            Match(start, end, head, tail, relation)
+            for start, end, spots in self._sentences(document)
+            for head, relation, tail in self._pairs.claims(spots)
+        ]
         matches.sort(key=lambda match: (match.head.start, match.tail.start))
         return matches

@@ -54,7 +54,7 @@ class Pairs:
                     # Namesakes with the same fact would make one label twice.
                     if (label := (first.start, first.end, second.start, second.end, relation)) not in made:
                         made.add(label)
-                        yield _mention(first, entities[head]), relation, _mention(second, entities[tail])
+                        yield mention_of(first, entities[head]), relation, mention_of(second, entities[tail])
         if self._na_rate:
             yield from self._unrelated(spots, fitting)
 
@@ -69,7 +69,7 @@ class Pairs:
                     if _draw(*key) < self._na_rate and (key not in nearest or gap < nearest[key][0]):
                         nearest[key] = gap, index, later
         for _, index, later in nearest.values():
-            pair = _mention(*settled[index]), _mention(*settled[later])
+            pair = mention_of(*settled[index]), mention_of(*settled[later])
             for head, tail in (pair, pair[::-1]):
                 if tail.entity not in self._facts.get(head.entity, ()):
                     yield head, NA, tail
@@ -101,5 +101,5 @@ def _closest(heads: list[Spot], tails: list[Spot]) -> tuple[Spot, Spot] | None:
     return best
 
 
-def _mention(spot: Spot, entity: Entity) -> Mention:
+def mention_of(spot: Spot, entity: Entity) -> Mention:
     return Mention(spot.start, spot.end, entity.id, entity.name or spot.name, entity.type or spot.type)

@@ -11,7 +11,7 @@ class AlignSettings(Struct, frozen=True, forbid_unknown_fields=True):
         Meta(
             description="Where mentions come from: the knowledge base's names and aliases, "
             "a named-entity tagger, those that the corpus brought or people drew, "
-            "or those and the newest SpERT run's."
+            "or those and the active SpERT run's."
         ),
     ] = "names"
     case_sensitive: Annotated[

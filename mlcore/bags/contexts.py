@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import rnn
 
-from mlcore.bags.sentences import Batch
+from mlcore.bags.batches import Batch
 
 _BLOCK = 256
 

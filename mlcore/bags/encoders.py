@@ -7,11 +7,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mlcore.bags.aggregation import Encoded
+from mlcore.bags.batches import Batch
 from mlcore.bags.contexts import BidirectionalGru, Convolution
 from mlcore.bags.designs import Design
 from mlcore.bags.inputs import Inputs, mention_means
 from mlcore.bags.segments import segment_max
-from mlcore.bags.sentences import Batch
 from mlcore.bags.settings import WordSettings
 from mlcore.bags.word_attention import QueryAttention, SelfAttention
 

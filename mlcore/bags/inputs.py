@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from mlcore.bags.batches import Batch
 from mlcore.bags.segments import segment_mean
-from mlcore.bags.sentences import MAX_DISTANCE, Batch
+from mlcore.bags.sentences import MAX_DISTANCE
 from mlcore.bags.settings import WordSettings
 from mlcore.bags.tags import N_TAGS
 from mlcore.bags.vocabulary import UNKNOWN

@@ -1,8 +1,9 @@
-"""Before training: checking the rows, and finding some to stop early on."""
+"""Before training: checking the rows, finding some to stop early on, and filtering the rest."""
 
 from collections.abc import Sequence
 
 from mlcore.bags.lessons import Labels
+from mlcore.bags.settings import BagSettings
 from mlcore.candidates import Candidates
 from mlcore.data import NA, Row, pair_fraction
 from mlcore.errors import InputError
@@ -46,6 +47,23 @@ def with_dev(
         return rows, ()
     progress.log(f"No dev facts were given, so {len(dev):,} of {len(rows):,} labels are held out by pair.")
     return kept, dev
+
+
+def filtered(
+    rows: Sequence[Row], settings: BagSettings, progress: Progress
+) -> tuple[Sequence[Row], list[Row]]:
+    """The rows that the settings' filter keeps, and those that it drops, the least typical first."""
+    if settings.filter == "none":
+        return rows, []
+    from mlcore.ranking.rankers import dropped  # It loads scikit-learn.
+
+    vectors = getattr(settings, "vectors", "")
+    places = dropped(
+        rows, settings.filter, settings.keep, seed=settings.seed, vectors=vectors, progress=progress
+    ).tolist()
+    progress.log(f"The filter {settings.filter} drops {len(places):,} of {len(rows):,} training labels.")
+    gone = set(places)
+    return [row for at, row in enumerate(rows) if at not in gone], [rows[at] for at in places]
 
 
 def account(candidates: Candidates, labels: Labels) -> str:

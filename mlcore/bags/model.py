@@ -84,6 +84,7 @@ class BagModel(ABC):
     ) -> Self:
         model = cls(name, settings, intake.relations_of(rows))
         rows, dev = intake.with_dev(rows, dev, progress)
+        rows, _ = intake.filtered(rows, settings, progress)
         candidates = distinct_candidates(rows, progress)
         labels = Labels.of(rows, candidates, model.relations)
         progress.log(intake.account(candidates, labels))

@@ -9,9 +9,10 @@ import torch
 from torch import Tensor, nn
 
 from mlcore.bags.aggregation import Average, Evidence, Lesson
+from mlcore.bags.batches import Batch
 from mlcore.bags.lessons import Labels, Lessons
 from mlcore.bags.model import BagModel
-from mlcore.bags.sentences import Batch, Sentences, kept_tokens
+from mlcore.bags.sentences import Sentences, kept_tokens
 from mlcore.data import Row
 from mlcore.models.descent import Descent
 from mlcore.models.hardware import best_device
@@ -60,7 +61,7 @@ class NeuralModel(BagModel):
         [tokens] = self._tokens(rows)
         kept = kept_tokens(tokens, self.settings.max_length)
         spans = list(zip(tokens.starts[kept].tolist(), tokens.ends[kept].tolist(), strict=True))
-        batch = self._inputs(rows, SILENT).batch(np.arange(1), self.device)
+        batch = Batch.of(self._inputs(rows, SILENT), np.arange(1), self.device)
         heads = self.network.encoder.focus(
             batch, batch.sentence.new_tensor([self.relations.index(row.relation)])
         )
@@ -95,7 +96,7 @@ class NeuralModel(BagModel):
             own = (part[chosen] for part in (lessons.label, lessons.holds, lessons.direct))
             parts = bag, labels.given[members].toarray(), *own
             lesson = Lesson(*(torch.from_numpy(part).to(self.device) for part in parts))
-            return self.network.loss(sentences.batch(members, self.device), lesson)
+            return self.network.loss(Batch.of(sentences, members, self.device), lesson)
 
         return Descent(self.network, optimiser, batches, loss)
 

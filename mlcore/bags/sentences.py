@@ -4,37 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from mlcore.bags.vocabulary import Vocabulary
 from mlcore.progress import Progress
-from mlcore.ragged import offsets_of, owners, ranges
+from mlcore.ragged import offsets_of, ranges
 from mlcore.tokens import Tokens
 
 MAX_DISTANCE = 30
 _CHUNK = 1_000_000
-
-
-@dataclass(frozen=True, slots=True)
-class Batch:
-    """The tokens of `size` sentences. Every tensor has the shape (n_tokens,)."""
-
-    size: int
-    sentence: Tensor  # rising
-    word: Tensor
-    head_distance: Tensor  # shifted by MAX_DISTANCE, so that it can index a table
-    tail_distance: Tensor
-    piece: Tensor  # 0 up to the end of the first mention, 1 up to the end of the second, then 2
-    tag: Tensor
-
-    def inside(self, distance: Tensor) -> Tensor:
-        """The tokens of the mention that `distance` is measured from."""
-        return (distance == MAX_DISTANCE).nonzero()[:, 0]
-
-    @property
-    def lengths(self) -> Tensor:
-        return torch.bincount(self.sentence, minlength=self.size)
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +33,6 @@ class Sentences:
 
     def lengths(self, chosen: np.ndarray) -> np.ndarray:
         return self.offsets[chosen + 1] - self.offsets[chosen]
-
-    def batch(self, chosen: np.ndarray, device: torch.device) -> Batch:
-        lengths = self.lengths(chosen)
-        tokens = ranges(self.offsets[chosen], lengths)
-        columns = np.vstack([owners(lengths), self.words[tokens], self.places.take(tokens, axis=0).T])
-        return Batch(len(chosen), *torch.from_numpy(np.ascontiguousarray(columns)).to(device))
 
 
 def pack(

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, Struct
 
 from mlcore import options
+from mlcore.ranking import Ranker
 
 BatchSize = Annotated[
     int, Meta(description="Most bags in one step. Small data gets smaller steps.", ge=1, le=4096)
@@ -25,6 +26,10 @@ class BagSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True)
     hide_names: Annotated[
         bool, Meta(description="Blank out both mentions, to see how much a score owes to names.")
     ] = False
+    filter: Annotated[
+        Literal["none", Ranker], Meta(description="A ranker that drops each relation's least typical labels.")
+    ] = "none"
+    keep: Annotated[float, Meta(description="Share of them that the filter keeps.", ge=0.05, le=1)] = 0.9
     seed: options.Seed = 0
 
     def epochs_for(self, sentences: int) -> int:

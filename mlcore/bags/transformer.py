@@ -13,12 +13,13 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from mlcore.bags.aggregation import Encoded, Evidence
+from mlcore.bags.batches import Batch
 from mlcore.bags.inputs import mention_means
 from mlcore.bags.lessons import Labels
 from mlcore.bags.markers import subwords
 from mlcore.bags.multi_label import MultiLabelAttention, MultiLabelMaximum
 from mlcore.bags.network import BagNetwork, NeuralModel, joined
-from mlcore.bags.sentences import Batch, Sentences, pack
+from mlcore.bags.sentences import Sentences, pack
 from mlcore.bags.settings import TransformerSettings
 from mlcore.bags.word_attention import from_mentions
 from mlcore.data import Row
@@ -100,7 +101,7 @@ class Transformer(NeuralModel):
         groups = [chosen[order[a:b]] for a, b in runs(offsets_of(lengths[order]), at_once)]
 
         def read(group: np.ndarray) -> Evidence:
-            return self.network.evidence(inputs.batch(group, self.device))
+            return self.network.evidence(Batch.of(inputs, group, self.device))
 
         parts: list[Evidence] = []
         for part in on_every_core(read, groups, self.device):

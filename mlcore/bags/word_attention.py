@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from mlcore.bags.batches import Batch
 from mlcore.bags.segments import segment_softmax
-from mlcore.bags.sentences import Batch
 
 _HEAD_SIZE = 32  # set apart from the filters, so that any number of heads fits
 _STEP = 8  # sentences are padded to a multiple of this, and those of one length attend together

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from mlcore import arrays
 from mlcore.bags.aggregation import AGGREGATIONS, Evidence
+from mlcore.bags.batches import Batch
 from mlcore.bags.designs import DESIGNS
 from mlcore.bags.encoders import WordEncoder
 from mlcore.bags.lessons import Labels
@@ -71,7 +72,7 @@ class WordModel(NeuralModel):
         parts = []
         for start, end in runs(offsets_of(inputs.lengths(chosen)), _TOKENS_AT_ONCE):
             progress.step("", start, len(chosen))
-            parts.append(self.network.evidence(inputs.batch(chosen[start:end], self.device)))
+            parts.append(self.network.evidence(Batch.of(inputs, chosen[start:end], self.device)))
         return joined(parts)
 
     @contextmanager

@@ -28,12 +28,19 @@ def starting_vectors(
     if settings.vectors:
         return _from_file(Path(settings.vectors), words, frequent, settings.vocabulary, rng, progress)
     vocabulary = Vocabulary(frequent[: settings.vocabulary])
-    association = _positive_pmi(_co_occurrences(sentences, vocabulary, rng, progress))
-    factors = _leading_factors(association, settings.word_size, rng, progress)
-    lengths = np.linalg.norm(factors, axis=1, keepdims=True)
-    vectors = factors / np.maximum(lengths, 1e-6) * _SPREAD * settings.word_size**0.5
+    vectors = trained_vectors(sentences, vocabulary, settings.word_size, rng, progress)
+    vectors *= _SPREAD * settings.word_size**0.5
     # A little noise parts words that have the same neighbours, or none.
     return vocabulary, (vectors + rng.normal(0, _SPREAD / 10, vectors.shape)).astype(np.float32)
+
+
+def trained_vectors(
+    sentences: Sentences, vocabulary: Vocabulary, size: int, rng: np.random.Generator, progress: Progress
+) -> np.ndarray:
+    """Of length 1, or 0 for a word without neighbours."""
+    association = _positive_pmi(_co_occurrences(sentences, vocabulary, rng, progress))
+    factors = _leading_factors(association, size, rng, progress)
+    return factors / np.maximum(np.linalg.norm(factors, axis=1, keepdims=True), 1e-6)
 
 
 def _from_file(

@@ -43,6 +43,7 @@ FORMATS = {
     "opennre": Format("OpenNRE JSON Lines", "opennre"),
     "jsonl": Format("Documents as JSON Lines", "jsonl"),
     "semeval": Format("SemEval-2010 Task 8", "semeval"),
+    "part-whole": Format("Part-whole triples in ten columns", "part_whole"),
     "table": Format("A table of sentence, head, tail and relation", "sentence_table"),
     "nre": Format("Tab-separated NYT10 or GIDS rows", "nre"),
     "text": Format("Plain text, a document per file", "text"),

@@ -66,7 +66,7 @@ class Triple(Record, tag="triple"):
     head: str
     predicate: str
     tail: str
-    accepted: bool = False
+    origin: Literal["imported", "accepted", "seed", "bootstrapped"] = "imported"
 
 
 class Mention(Struct, omit_defaults=True):

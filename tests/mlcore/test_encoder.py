@@ -6,6 +6,7 @@ import torch
 from torch.nn import functional
 
 from mlcore.bags.aggregation import AGGREGATIONS, Encoded, Lesson
+from mlcore.bags.batches import Batch
 from mlcore.bags.designs import DESIGNS
 from mlcore.bags.encoders import WordEncoder
 from mlcore.bags.segments import segment_max
@@ -32,7 +33,7 @@ def encoder_of(name, dtype=torch.float32, **settings):
 
 def batch_of(*texts):
     sentences = packed(*texts).numbered(Vocabulary(hash_words(list("abcdefgh"))), SILENT)
-    return sentences.batch(np.arange(len(texts)), torch.device("cpu"))
+    return Batch.of(sentences, np.arange(len(texts)), torch.device("cpu"))
 
 
 def plainly(encoder, text, pieces, relation):

@@ -17,7 +17,7 @@ from mlcore.errors import InputError
 AUTHOR = "the command line"
 SOURCE = click.Path(exists=True, path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
-RUN = click.IntRange(1, 2**62)
+ID = click.IntRange(1, 2**62)
 SPLIT = click.Choice(SPLITS)
 LISTED = 20
 Result = dict[str, Any]

@@ -9,7 +9,7 @@ import click
 from webapp.cli.base import (
     AUTHOR,
     FILE,
-    RUN,
+    ID,
     SPLIT,
     Result,
     command,
@@ -21,10 +21,10 @@ from webapp.cli.base import (
 )
 from webapp.cli.flags import ready_for
 
-run_option = click.option("--run", "run_id", type=RUN, metavar="ID", help="By default, the active one.")
+run_option = click.option("--run", "run_id", type=ID, metavar="ID", help="By default, the active one.")
 
 
-def _anchored(settings: dict[str, str]) -> dict[str, str]:
+def anchored(settings: dict[str, str]) -> dict[str, str]:
     """Retraining may run in another folder."""
     paths = {name: Path(settings.get(name, "")) for name in ("encoder", "tagger", "vectors")}
     return settings | {
@@ -37,20 +37,21 @@ def _anchored(settings: dict[str, str]) -> dict[str, str]:
 @click.option("--model", default="", help="See `relsift models`. By default, the recommended one.")
 @labels_option
 @set_option
-def train(project: str, model: str, labels: str, settings: dict[str, str]) -> Result:
+@click.option("--dry-run", is_flag=True, help="Only show the labels that --set filter=RANKER drops.")
+def train(project: str, model: str, labels: str, settings: dict[str, str], dry_run: bool) -> Result:
     """Train a model and score it. The same command resumes a run that was interrupted.
 
     transformer and spert take --set preset=fast (the default) or best.
     """
-    from annotator.services import training
+    from annotator.services import dropped_labels, training
 
     return run(
-        training.plan(
+        (dropped_labels.plan if dry_run else training.plan)(
             ready_for(project, labels),
             author=AUTHOR,
             model=model,
             labels=labels,
-            settings=_anchored(settings),
+            settings=anchored(settings),
         )
     )
 
@@ -89,7 +90,7 @@ def tune(project: str, grid: tuple[str, ...], labels: str, settings: dict[str, s
 
     found, values = ready_for(project, labels), tuning.parse_grid(grid)
     return run(
-        tuning.plan(found, author=AUTHOR, grid=values, labels=labels, settings=_anchored(settings), **rest)
+        tuning.plan(found, author=AUTHOR, grid=values, labels=labels, settings=anchored(settings), **rest)
     )
 
 
@@ -104,7 +105,7 @@ def list_runs(project: str) -> Result:
 
 @command("activate")
 @click.argument("project")
-@click.argument("run_id", metavar="RUN", type=RUN)
+@click.argument("run_id", metavar="RUN", type=ID)
 def activate(project: str, run_id: int) -> Result:
     """Make a run the active model. New runs then replace it only if they retrain it."""
     from annotator.services import activation, projects, runs
@@ -180,4 +181,4 @@ def crosscheck(project: str, settings: dict[str, str]) -> Result:
     """
     from annotator.services import cross_check, projects
 
-    return run(cross_check.plan(projects.named(project), author=AUTHOR, settings=_anchored(settings)))
+    return run(cross_check.plan(projects.named(project), author=AUTHOR, settings=anchored(settings)))

@@ -8,7 +8,7 @@ import click
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
 from mlcore.extraction import MISTAKES
-from webapp.cli.base import AUTHOR, FILE, RUN, Result, command, print_lines, print_table, run, wants_json
+from webapp.cli.base import AUTHOR, FILE, ID, Result, command, print_lines, print_table, run, wants_json
 from webapp.cli.flags import limit_option
 
 EVERYTHING = 2**62
@@ -20,7 +20,7 @@ def _curve_file(context: click.Context, parameter: click.Parameter, path: Path |
     return path
 
 
-run_option = click.option("--run", "run_id", type=RUN, metavar="ID", help="By default, the newest.")
+run_option = click.option("--run", "run_id", type=ID, metavar="ID", help="By default, the newest.")
 split_option = click.option(
     "--split", type=click.Choice([*SPLITS, "verified"]), default="test", show_default=True
 )
@@ -57,7 +57,7 @@ def evaluate(project: str, run_id: int | None, split: str, curves: Path | None) 
 
 @command("compare")
 @click.argument("project")
-@click.argument("chosen", metavar="[RUN]...", type=RUN, nargs=-1)
+@click.argument("chosen", metavar="[RUN]...", type=ID, nargs=-1)
 @split_option
 @curves_option
 def compare(project: str, chosen: tuple[int, ...], split: str, curves: Path | None) -> Result:
@@ -85,7 +85,7 @@ def _compared(one: Result) -> list[Any]:
 
 @command("disagreements")
 @click.argument("project")
-@click.argument("both", metavar="RUN RUN", type=RUN, nargs=2)
+@click.argument("both", metavar="RUN RUN", type=ID, nargs=2)
 @limit_option
 def disagreements(project: str, both: tuple[int, int], limit: int) -> None:
     """List the bags to which two compared runs give different relations, as JSON Lines."""
