@@ -1,6 +1,5 @@
 from django.db import models
 
-from annotator.models.knowledge import Triple
 from annotator.models.log import link, text
 from annotator.models.projects import Project
 from annotator.models.schema import Relation
@@ -42,7 +41,6 @@ class Proposal(models.Model):
     examples = models.JSONField(help_text="Each a text, with the spans of head and tail.")
     decision = models.CharField(max_length=10, choices=Decision, default=Decision.OPEN)
     decided_by = text()
-    triple = link(Triple, null=True)
 
     class Meta:
         ordering = ["pk"]

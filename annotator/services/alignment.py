@@ -1,7 +1,7 @@
 """Aligning the raw corpora with the knowledge base. Aligning again changes only what differs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -124,9 +124,7 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
             )
 
 
-def knowledge(
-    project: Project, schema: Schema, without: Collection[int] = ()
-) -> tuple[dict[str, formats.Entity], list[Fact]]:
+def knowledge(project: Project, schema: Schema) -> tuple[dict[str, formats.Entity], list[Fact]]:
     rows = Entity.objects.of(project).filter(in_kb=True).values_list("pk", "key", "name", "aliases", "type")
     entities = {
         pk: formats.Entity(key, name, tuple(aliases.splitlines()), kind)
@@ -134,12 +132,7 @@ def knowledge(
     }
     predicates = {predicate.pk: predicate for predicate in Predicate.objects.of(project).filter(used=True)}
     facts: dict[Fact, None] = {}
-    for head, pk, tail in (
-        Triple.objects.of(project)
-        .exclude(pk__in=without)
-        .order_by("pk")
-        .values_list("head", "predicate", "tail")
-    ):
+    for head, pk, tail in Triple.objects.of(project).order_by("pk").values_list("head", "predicate", "tail"):
         if (predicate := predicates.get(pk)) and predicate.relation_id != schema.na.pk:
             head, tail = (tail, head) if predicate.inverted else (head, tail)
             facts[entities[head].id, schema.relations[predicate.relation_id].name, entities[tail].id] = None

@@ -1,19 +1,24 @@
 """A bootstrap's job: accepted pairs become triples and labels, and then come new rounds."""
 
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain, count
 from typing import Any
 
-from annotator.models import Bootstrap, Predicate, Proposal, Relation, Triple
+import msgspec
+
+from annotator.models import Bootstrap, Predicate, Project, Proposal, Relation, Triple
 from annotator.services import alignment, bootstrapping, options, seeds, tables
 from annotator.services.bootstrap_search import Search
+from annotator.services.bootstrapping import Stored, both_ways
 from annotator.services.corpus_index import CorpusIndex
 from annotator.services.coverage import Fact
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.knowledge import Names
-from annotator.services.predicates import Predicates
-from annotator.services.schema import Schema
+from annotator.services.schema import Schema, save_relation
 from annotator.services.work import Work
 from mlcore import formats
+from mlcore.alignment import AlignSettings
 from mlcore.bootstrap.settings import BootstrapSettings
 
 Decision = Proposal.Decision
@@ -22,51 +27,82 @@ Decision = Proposal.Decision
 def advance(work: Work, *, rounds: int, bootstrap: int = 0, start: dict[str, Any] | None = None) -> None:
     project = work.project
     with open_draft(work) as draft:
-        if start:
-            own = Bootstrap(
-                project=project,
-                relation_id=start["relation"],
-                author=work.job.author,
-                settings=start["settings"],
-            )
-        else:
-            own = project.bootstraps.get(pk=bootstrap)
-        relation, settings = bootstrapping.relation_of(own), options.parse(BootstrapSettings, own.settings)
-        proposals = [] if start else list(own.proposals.all())
-        withdrawn = [one for one in proposals if one.triple_id and one.decision != Decision.ACCEPTED]
-        work.step("Reading the knowledge base")
-        entities, facts = alignment.knowledge(
-            project, Schema.of(project), [one.triple_id or 0 for one in withdrawn]
+        own = (
+            project.bootstraps.get(pk=bootstrap)
+            if start is None
+            else Bootstrap(project=project, settings=start["settings"])
         )
+        settings = options.parse(BootstrapSettings, own.settings)
+        work.step("Reading the knowledge base")
+        entities, facts = alignment.knowledge(project, Schema.of(project))
+        proposals = (
+            list(own.proposals.all()) if start is None else _seeds(work, own, start, entities.values())
+        )
+        trusted = (one for one in proposals if one.decision == Decision.ACCEPTED or not one.round)
+        entities = {end.id: end for one in trusted for end in _entities(one)} | entities
+        search = Search(work, own, CorpusIndex(work, settings, entities.values()), proposals)
+        unfound = [] if start is None else search.describe_seeds()
         if start:
-            proposals = _seeds(work, own, relation, start, entities.values())
-        accepted = [one for one in proposals if one.pair and one.decision == Decision.ACCEPTED]
-        entities = {end.id: end for one in accepted for end in _entities(one)} | entities
+            own.author, own.relation = (
+                work.job.author,
+                _relation(project, start["relation"], start["wording"]),
+            )
 
-        search = Search(work, own, relation, CorpusIndex(work, settings, entities.values()), proposals)
-        if start:
-            search.describe_seeds()
-        known = {(head, tail) for head, name, tail in facts if name == relation.name}
-        new = [one for one in accepted if one.ids not in known]
-        names = _add_triples(draft, relation, new, withdrawn)
-        facts += [(one.ids[0], relation.name, one.ids[1]) for one in new]
-        labels = _relabel(draft, search, entities.values(), facts, new + withdrawn)
-        search.run(rounds, known)
+        relation, stored = own.relation, bootstrapping.triples_of(own.relation)
+        new, withdrawn = _changes(own, proposals, stored)
+        names = _write_triples(draft, relation, new, [stored[one.ids].pk for one in withdrawn])
+        gone = {
+            (head, relation.name, tail) for one in withdrawn for head, tail in both_ways(one.ids, relation)
+        }
+        facts = [fact for fact in facts if fact not in gone] + [
+            (one.ids[0], relation.name, one.ids[1]) for one in new
+        ]
+        # A project that was never aligned goes on with these mentions.
+        chosen = alignment.current_settings(
+            project, {} if project.alignment else {"mentions": settings.mentions}
+        )
+        labels = _relabel(draft, search, entities.values(), facts, chosen, new + withdrawn)
+        search.run(rounds, stored.keys())
 
         with draft.publishing():
             names.publish()
+            project.alignment = msgspec.to_builtins(chosen)
+            project.save(update_fields=["alignment"])
             own.save()
-            # Only the triple: a decision may have come in meanwhile.
-            Proposal.objects.bulk_update([one for one in new + withdrawn if one.pk], ["triple"])
             Proposal.objects.bulk_create(one for one in search.proposals if not one.pk)
             work.finish(
                 bootstrap=own.pk,
                 rounds=len(own.rounds),
                 triples_added=len(new),
                 triples_removed=len(withdrawn),
-                labels_added=labels,
-                drift=own.rounds[-1]["drift"] if rounds else "",
+                labels_added=labels["added"],
+                labels_removed=labels["removed"],
+                notes=[
+                    *(f"The corpus never has “{seed}” together, so it was not added." for seed in unfound),
+                    *filter(None, [rounds and own.rounds[-1]["drift"]]),
+                ],
             )
+
+
+def _relation(project: Project, name: str, wording: str) -> Relation:
+    found = Schema.of(project).by_name.get(name)
+    return save_relation(project, found, name=name, wording=wording or (found.wording if found else ""))
+
+
+def _changes(
+    own: Bootstrap, proposals: list[Proposal], stored: dict[tuple[str, str], Stored]
+) -> tuple[list[Proposal], list[Proposal]]:
+    """The accepted pairs that have no triple, and those whose triple no bootstrap stands by any more."""
+    others = Proposal.objects.filter(bootstrap__relation=own.relation, pattern="", decision=Decision.ACCEPTED)
+    accepted = [one for one in proposals if one.pair and one.decision == Decision.ACCEPTED]
+    wanted = {ids for one in (*others, *accepted) for ids in both_ways(one.ids, own.relation)}
+    new = {min(both_ways(one.ids, own.relation)): one for one in accepted[::-1] if one.ids not in stored}
+    withdrawn = [
+        one
+        for one in proposals
+        if one.pair and one.ids in stored and stored[one.ids].bootstrapped and one.ids not in wanted
+    ]
+    return list(new.values())[::-1], withdrawn
 
 
 def _entities(proposal: Proposal) -> list[formats.Entity]:
@@ -74,22 +110,18 @@ def _entities(proposal: Proposal) -> list[formats.Entity]:
 
 
 def _seeds(
-    work: Work, own: Bootstrap, relation: Relation, start: dict[str, Any], known: Iterable[formats.Entity]
+    work: Work, own: Bootstrap, start: dict[str, Any], known: Iterable[formats.Entity]
 ) -> list[Proposal]:
-    pairs = seeds.resolve(start["typed"], known)
+    pairs = seeds.resolve(work.project, start["typed"], known)
     if start["ranker"]:
-        pairs += (
-            pair
-            for pair, _ in seeds.picked(
-                work, relation.name, start["ranker"], start["k"], own.settings["vectors"]
-            )
-        )
+        picked = seeds.picked(work, start["relation"], start["ranker"], start["k"], own.settings["vectors"])
+        pairs += (pair for pair, _ in picked)
     common = {
         "bootstrap": own,
         "round": 0,
         "score": 1,
         "decision": Decision.ACCEPTED,
-        "decided_by": own.author,
+        "decided_by": work.job.author,
     }
     distinct = {
         (head.id, tail.id): [(end.id, end.name, end.type) for end in (head, tail)] for head, tail in pairs
@@ -97,36 +129,29 @@ def _seeds(
     return [Proposal(pair=pair, size=0, examples=[], **common) for pair in distinct.values()]
 
 
-def _add_triples(draft: Draft, relation: Relation, new: list[Proposal], withdrawn: list[Proposal]) -> Names:
-    names, predicates = Names(draft), Predicates(draft)
+def _write_triples(draft: Draft, relation: Relation, new: list[Proposal], gone: list[int]) -> Names:
+    names = Names(draft)
     with draft.batch():
-        draft.remove(Triple, [one.triple_id or 0 for one in withdrawn])
-        for one in withdrawn:
-            one.triple_id = None
-        if not new:
-            return names
-        usable = (
-            one
-            for one in predicates.values()
-            if one.relation_id == relation.pk and one.used and not one.inverted
-        )
-        name = f"{relation.name} (bootstrapped)" if relation.name in predicates else relation.name
-        predicate = next(usable, None) or draft.create(Predicate, name=name, relation=relation)
-        ids = names.add(end for one in new for end in _entities(one))
-        rows = [
-            (
-                ids[one.ids[0]],
-                predicate.pk,
-                ids[one.ids[1]],
-                (Triple.Origin.BOOTSTRAPPED if one.round else Triple.Origin.SEED).value,
+        draft.remove(Triple, gone)
+        if new:
+            predicate, ids = (
+                _predicate(draft, relation),
+                names.add(end for one in new for end in _entities(one)),
             )
-            for one in new
-        ]
-        for one, pk in zip(
-            new, draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "origin"), rows), strict=True
-        ):
-            one.triple_id = pk
+            origins = Triple.Origin.SEED.value, Triple.Origin.BOOTSTRAPPED.value
+            rows = [(ids[one.ids[0]], predicate.pk, ids[one.ids[1]], origins[one.round > 0]) for one in new]
+            draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "origin"), rows)
     return names
+
+
+def _predicate(draft: Draft, relation: Relation) -> Predicate:
+    """One that alignment uses, so that the new triples give labels."""
+    every = Predicate.objects.of(draft.project)
+    taken = set(every.values_list("name", flat=True))
+    names = chain([relation.name], (f"{relation.name} ({number})" for number in count(2)))
+    return every.filter(relation=relation, used=True, inverted=False).first() or draft.create(
+        Predicate, name=next(name for name in names if name not in taken), relation=relation
+    )
 
 
 def _relabel(
@@ -134,12 +159,13 @@ def _relabel(
     search: Search,
     entities: Iterable[formats.Entity],
     facts: list[Fact],
+    settings: AlignSettings,
     changed: list[Proposal],
-) -> int:
-    """Align the documents of these pairs as the project aligns all. Return the number of new labels."""
+) -> Counter[str]:
+    """Align the documents of these pairs as the project aligns all."""
     if not changed:
-        return 0
-    labelling = alignment.Labelling(draft, entities, facts, alignment.current_settings(draft.project))
+        return Counter()
+    labelling = alignment.Labelling(draft, entities, facts, settings)
     for some in tables.batches(search.index.documents_of(search.index.pairs(one.ids for one in changed))):
         labelling.label(search.corpus.documents.filter(pk__in=some))
-    return labelling.writer.added["labels"]
+    return labelling.changed + Counter(added=labelling.writer.added["labels"])

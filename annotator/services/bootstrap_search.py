@@ -1,13 +1,14 @@
 """Rounds of Espresso on a project's corpus, in terms of a bootstrap's proposals."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from annotator.models import Bootstrap, Proposal, Relation
+from annotator.models import Bootstrap, Proposal
 from annotator.services import flag_state
+from annotator.services.bootstrapping import both_ways
 from annotator.services.corpus_index import CorpusIndex
 from annotator.services.work import Work
 from mlcore.bootstrap.espresso import Espresso, Standing
@@ -19,25 +20,27 @@ Decision = Proposal.Decision
 
 
 class Search:
-    def __init__(
-        self, work: Work, own: Bootstrap, relation: Relation, corpus: CorpusIndex, proposals: list[Proposal]
-    ) -> None:
-        self.work, self.own, self.relation, self.proposals = work, own, relation, proposals
+    def __init__(self, work: Work, own: Bootstrap, corpus: CorpusIndex, proposals: list[Proposal]) -> None:
+        self.work, self.own, self.proposals = work, own, proposals
         self.corpus, self.index, self.settings = corpus, corpus.index, corpus.settings
 
-    def describe_seeds(self) -> None:
+    def describe_seeds(self) -> list[Proposal]:
+        """Return those that the corpus lacks. They may be misspelt, so they are not accepted."""
         for seed, pair in zip(
             self.proposals, self.index.pairs(one.ids for one in self.proposals).tolist(), strict=True
         ):
             if pair >= 0:
                 seed.size, seed.examples = self.index.sentences_of(pair), self._examples(pair=pair)
+            else:
+                seed.decision = Decision.OPEN
         if not any(seed.examples for seed in self.proposals):
             raise InputError(
                 "No sentence of the corpus has both names of a seed near each other. Check their spelling "
                 "and capitals, or try other pairs."
             )
+        return [seed for seed in self.proposals if not seed.size]
 
-    def run(self, rounds: int, known: set[tuple[str, str]]) -> None:
+    def run(self, rounds: int, known: Collection[tuple[str, str]]) -> None:
         if not rounds:
             return
         index, settings, guard = self.index, self.settings, None
@@ -51,7 +54,7 @@ class Search:
             if settings.guard:
                 models = flag_state.chosen_models(self.work.project) or ()
                 guard = entailment_guard(
-                    self.relation.value.wording, lambda pair: self._rows(pair=pair), models
+                    self.own.relation.value.wording, lambda pair: self._rows(pair=pair), models
                 )
             found = espresso.next_round(pairs, patterns, settings, guard)
             doubted = [[index.entities[end][0] for end in index.ends[pair]] for pair in found.doubted]
@@ -76,7 +79,7 @@ class Search:
         listed = set()
         for pair, score in pairs.items():
             head, tail = index.ends[pair].tolist()
-            if not (self.relation.symmetric and (tail, head) in listed):
+            if not (self.own.relation.symmetric and (tail, head) in listed):
                 listed.add((head, tail))
                 ends, examples = (
                     [index.entities[head], index.entities[tail]],
@@ -86,11 +89,11 @@ class Search:
                     made(pair=ends, score=score, size=index.sentences_of(pair), examples=examples)
                 )
 
-    def _standing(self, known: set[tuple[str, str]]) -> tuple[Standing, Standing]:
+    def _standing(self, known: Collection[tuple[str, str]]) -> tuple[Standing, Standing]:
         """Of the pairs and of the patterns. A pair that the knowledge base has is not new."""
 
         def numbers(ids: Iterable[Any]) -> set[int]:
-            both = [one for pair in ids for one in [pair, pair[::-1]][: 1 + self.relation.symmetric]]
+            both = [one for pair in ids for one in both_ways(pair, self.own.relation)]
             return set(self.index.pairs(both).tolist()) - {-1}
 
         groups = [
@@ -99,7 +102,7 @@ class Search:
         ]
         pairs = Standing(*(numbers(one.ids for one in group if one.pair) for group in groups))
         pairs.barred |= numbers([*known, *(pair for one in self.own.rounds for pair in one["doubted"])])
-        pairs.barred.update(self.index.misfits(self.relation.value, pairs.trusted).tolist())
+        pairs.barred.update(self.index.misfits(self.own.relation.value, pairs.trusted).tolist())
         return pairs, Standing(
             *(self.index.patterns_worded(one.pattern for one in group if one.pattern) for group in groups)
         )

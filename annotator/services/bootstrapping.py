@@ -1,13 +1,13 @@
 """Starting a bootstrap, deciding what it proposes, and asking for more rounds."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 
-from annotator.models import Bootstrap, Entity, Job, Project, Proposal, Relation
+from annotator.models import Bootstrap, Entity, Job, Project, Proposal, Relation, Triple
 from annotator.models.jobs import ACTIVE
 from annotator.services import alignment, flag_state, jobs, options, runs, schema, seeds
 from annotator.services.schema import Schema
@@ -29,7 +29,6 @@ def usual_mentions(project: Project) -> str:
     return "spert" if project.runs.active("span") else "tagger"
 
 
-@transaction.atomic
 def plan(
     project: Project,
     *,
@@ -55,26 +54,21 @@ def plan(
         runs.span_run(project)
     if chosen.guard and flag_state.chosen_models(project) == ():
         raise InputError("The guard needs an entailment model, and those are turned off for the flags.")
+    if chosen.mentions == "linked" and project.alignment.get("mentions", "linked") not in ("linked", "spert"):
+        raise InputError("The project's labels come from other mentions. Align with mentions=linked first.")
     exists = relation.casefold() in map(str.casefold, known.by_name)
-    found = known.named(relation) if exists or method else schema.save_relation(project, None, name=relation)
-    if found.is_na:
-        raise InputError("NA has no pairs to find. Choose a relation.")
-    if wording:
-        schema.save_relation(project, found, wording=wording)
-    start = {
-        "relation": found.pk,
-        "settings": msgspec.to_builtins(chosen),
-        "typed": typed,
-        "ranker": method,
-        "k": k,
-    }
+    found = known.named(relation) if exists or method else Relation(name=relation)
+    seeds.check_relation(found)
+    schema.check(Relation(name=found.name, wording=wording), ())
+    start = {"relation": found.name, "wording": wording, "typed": typed, "ranker": method, "k": k}
+    start["settings"] = msgspec.to_builtins(chosen)
     return jobs.plan(project, KIND, f"Bootstrap {found}", author=author, start=start, rounds=rounds)
 
 
 def plan_rounds(bootstrap: Bootstrap, *, author: str, rounds: int = 1) -> Job:
     """The accepted pairs join the project first. No rounds does only that."""
     _check_rounds(rounds, fewest=0)
-    title = f"Bootstrap {relation_of(bootstrap)}" if rounds else "Add the accepted pairs"
+    title = f"Bootstrap {bootstrap.relation}" if rounds else "Add the accepted pairs"
     return jobs.plan(bootstrap.project, KIND, title, author=author, bootstrap=bootstrap.pk, rounds=rounds)
 
 
@@ -89,12 +83,45 @@ def find(project: Project, pk: int) -> Bootstrap:
     raise InputError(f"There is no bootstrap {pk} in {project}.")
 
 
-def relation_of(bootstrap: Bootstrap) -> Relation:
-    known = Schema.of(bootstrap.project)
-    inverted, pk = known.follow(0, bootstrap.relation_id)
-    if inverted:
-        raise InputError("Its relation has been inverted since. Start a new bootstrap.")
-    return known.relations[pk]
+def both_ways(pair: tuple[str, str], relation: Relation) -> list[tuple[str, str]]:
+    """The ways to write one fact."""
+    return [pair, (pair[1], pair[0])][: 1 + relation.symmetric]
+
+
+class Stored(NamedTuple):
+    pk: int
+    bootstrapped: bool
+
+
+def triples_of(relation: Relation) -> dict[tuple[str, str], Stored]:
+    """By the ids of head and tail, whether or not alignment uses their predicates."""
+    rows = Triple.objects.of(relation.project).filter(predicate__relation=relation)
+    fields = ("pk", "head__key", "tail__key", "predicate__inverted", "origin")
+    return {
+        pair: Stored(pk, origin in (Triple.Origin.SEED, Triple.Origin.BOOTSTRAPPED))
+        for pk, head, tail, inverted, origin in rows.values_list(*fields)
+        for pair in both_ways((tail, head) if inverted else (head, tail), relation)
+    }
+
+
+def pairs_added(bootstrap: Bootstrap) -> int:
+    stored = triples_of(bootstrap.relation)
+    own = {stored.get(one.ids) for one in bootstrap.proposals.filter(pattern="")}
+    return sum(one.bootstrapped for one in own if one)
+
+
+def follow(old: Relation, new: Relation, *, inverted: bool) -> None:
+    """Take a relation's bootstraps through a merge or an inversion."""
+    for one in Proposal.objects.filter(bootstrap__relation=old) if inverted else ():
+        one.pair = one.pair and one.pair[::-1]
+        one.pattern = one.pattern and one.pattern[-6:] + one.pattern[6:-6] + one.pattern[:6]
+        one.examples = [found | {"head": found["tail"], "tail": found["head"]} for found in one.examples]
+        one.save()
+    for own in Bootstrap.objects.filter(relation=old):
+        own.relation = new
+        for done in own.rounds if inverted else ():
+            done["doubted"] = [pair[::-1] for pair in done["doubted"]]
+        own.save()
 
 
 def running(bootstrap: Bootstrap) -> Job | None:
@@ -119,6 +146,12 @@ def decide(
         raise InputError("A proposal is named twice.")
     for decision, chosen in ((Decision.ACCEPTED, accept), (Decision.BANNED, ban), (Decision.OPEN, reopen)):
         bootstrap.proposals.filter(pk__in=chosen).update(decision=decision, decided_by=author)
+    # A pair is banned for the relation, whichever bootstrap has added it.
+    banned = bootstrap.proposals.filter(pk__in=ban, pattern="")
+    pairs = {pair for one in banned for pair in both_ways(one.ids, bootstrap.relation)}
+    others = Proposal.objects.filter(bootstrap__relation=bootstrap.relation, pattern="") if pairs else ()
+    same = [one.pk for one in others if one.ids in pairs]
+    Proposal.objects.filter(pk__in=same).update(decision=Decision.BANNED, decided_by=author)
 
 
 def warning(bootstrap: Bootstrap, number: int) -> str:

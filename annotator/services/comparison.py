@@ -11,6 +11,7 @@ from mlcore.errors import InputError
 from mlcore.metrics import Scored, comparison
 
 MOST_RUNS = 30
+FEW_FACTS = 100
 SHOWN = ("auc", "auc_2000", "precision_at", "threshold", "precision", "recall", "f1", "max_f1")
 
 
@@ -47,4 +48,5 @@ def compare(work: Work, *, runs: list[int], split: str) -> None:
                 | {"difference": gap, "disagreements": count}
             )
         size = {name: made[0].metrics[name] for name in ("facts", "bags")}
-        work.finish(snapshot=snapshot.pk, split=split, **size, **test.account, runs=listed)
+        notes = ["With so few facts, even the intervals are rough."] * (size["facts"] < FEW_FACTS)
+        work.finish(snapshot=snapshot.pk, split=split, **size, **test.account, runs=listed, notes=notes)

@@ -33,6 +33,9 @@ def import_kb(work: Work, *, paths: list[str], columns: str, skip_bad_rows: bool
         names, predicates = Names(draft), Predicates(draft)
         known = set(Triple.objects.of(work.project).values_list("head", "predicate", "tail"))
         before = len(known)
+        added_here = Triple.objects.of(work.project).exclude(origin=Triple.Origin.IMPORTED)
+        decided = {row[1:]: row[0] for row in added_here.values_list("pk", "head", "predicate", "tail")}
+        taken_over: list[int] = []
         items = screen.good(chain.from_iterable(read(Path(path), columns, progress=work) for path in paths))
         for batch in tables.batches(items):
             triples = [item for item in batch if isinstance(item, formats.Triple)]
@@ -45,9 +48,12 @@ def import_kb(work: Work, *, paths: list[str], columns: str, skip_bad_rows: bool
                     Triple, ("head_id", "predicate_id", "tail_id"), [row for row in rows if row not in known]
                 )
                 known.update(rows)
+                taken_over += (decided[row] for row in rows if row in decided)
         screen.verify(paths)
         with draft.publishing():
             names.publish()
+            # Taking back a decision must not remove what a file has brought too.
+            tables.update(Triple, ["origin"], [(Triple.Origin.IMPORTED.value, pk) for pk in taken_over])
             added = {
                 "triples": len(known) - before,
                 "entities": names.new,

@@ -6,7 +6,7 @@ from django.db.models import F
 
 from annotator.models import Job, Label, Predicate, Project, Relation, Verdict
 from annotator.models.labels import reverse
-from annotator.services import decisions, jobs, schema, tables, verdicts
+from annotator.services import bootstrapping, decisions, jobs, schema, tables, verdicts
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.schema import Schema
 from annotator.services.work import Work
@@ -47,6 +47,7 @@ def restructure(work: Work, *, relation: int, into: int | None, invert: bool, na
             old.save()
             predicates = Predicate.objects.filter(project=project, relation=old)
             predicates.update(relation=new, inverted=~F("inverted") if invert else F("inverted"))
+            bootstrapping.follow(old, new, inverted=invert)
             if into:
                 _keep_confirmed(draft, before)
             work.finish(moved=moved, relation=new.name)

@@ -10,6 +10,7 @@ import numpy as np
 from annotator.models import Entity, Evaluation, Label, Project, Run
 from annotator.services import scores, sentences, tables
 from annotator.services.schema import Schema
+from mlcore.data import NA
 from mlcore.errors import InputError
 from mlcore.metrics import Scored, breakdown, comparison
 
@@ -25,6 +26,8 @@ def in_cell(
     scored: Evaluation, *, true: str = "", predicted: str = "", offset: int = 0, limit: int = 100
 ) -> list[Bag]:
     """With a relation for both, that cell. Otherwise the mistakes in its row, its column or the table."""
+    if unknown := {true, predicted} - {"", NA, *_load(scored.file).relations}:
+        raise InputError(f"There was no relation “{min(unknown)}” when {scored.run} was scored.")
     rows = dict.fromkeys(
         row
         for row, wanted, found in breakdown.outcomes(_load(scored.file))

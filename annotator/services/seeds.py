@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
-from annotator.models import Job, Project
+from annotator.models import Entity, Job, Project, Relation
 from annotator.services import jobs, label_views, snapshots
 from annotator.services.schema import Schema
 from annotator.services.work import Work
@@ -18,6 +19,7 @@ from mlcore.errors import InputError
 from mlcore.ranking import RANKERS, needs_vectors
 
 MOST_SEEDS = 500
+_LONGEST = 1000
 Pair = tuple[formats.Entity, formats.Entity]
 # The first of these that a line has divides it, so a name may hold a later one.
 _SEPARATORS = ("\t", "→|->", r"\|", "[;；]", "[,，、]")
@@ -27,8 +29,10 @@ def parse(lines: Iterable[str]) -> list[tuple[str, str]]:
     pairs = []
     for line in filter(None, map(str.strip, lines)):
         separator = next((one for one in _SEPARATORS if re.search(one, line)), "\t")
-        names = [" ".join(name.split()).strip('"“”') for name in re.split(separator, line)]
-        if len(names) != 2 or not all(names) or len(line) > 1000:
+        # Not within quotes.
+        parts = re.split(f'(?:{separator})(?=(?:[^"]*"[^"]*")*[^"]*$)', line[:_LONGEST])
+        names = [" ".join(name.split()).strip('"“”') for name in parts]
+        if len(names) != 2 or not all(names) or len(line) > _LONGEST:
             raise InputError(
                 f"“{line[:80]}” is not one pair. Write head, tail; or head → tail if a name has a comma."
             )
@@ -38,18 +42,35 @@ def parse(lines: Iterable[str]) -> list[tuple[str, str]]:
     return pairs
 
 
-def resolve(typed: list[tuple[str, str]], known: Iterable[formats.Entity]) -> list[Pair]:
-    """By id, or by a name or an alias in any letter case. An unknown name becomes an entity."""
+def resolve(project: Project, typed: list[tuple[str, str]], known: Iterable[formats.Entity]) -> list[Pair]:
+    """By id, or by a name or an alias in any letter case: in the knowledge base, and then in the corpus.
+
+    An unknown name becomes an entity.
+    """
     names = Names(known, AlignSettings(case_sensitive=False))
 
     def entity(name: str) -> formats.Entity:
         [spot] = names.link([Mention(0, len(name), name)], name)
-        if len(spot.entities) > 1:
-            ids = ", ".join(one.id for one in spot.entities[:10])
+        found = spot.entities
+        if not spot.name:
+            linked = Entity.objects.of(project).filter(Q(key=name) | Q(name__iexact=name))
+            found = [
+                formats.Entity(one.key, one.name) for one in linked.filter(key=name) or linked[:10]
+            ] or found
+        if len(found) > 1:
+            ids = ", ".join(one.id for one in found[:10])
             raise InputError(f"Several entities are called “{name}”. Give the id of one: {ids}.")
-        return spot.entities[0]
+        return found[0]
 
-    return [(entity(head), entity(tail)) for head, tail in typed]
+    pairs = [(entity(head), entity(tail)) for head, tail in typed]
+    if same := next((head for head, tail in pairs if head.id == tail.id), None):
+        raise InputError(f"A pair needs two entities, but one has “{same.name}” twice.")
+    return pairs
+
+
+def check_relation(relation: Relation) -> None:
+    if relation.is_na:
+        raise InputError("NA has no pairs to find. Choose a relation.")
 
 
 def check(ranker: str, k: int) -> None:
@@ -78,7 +99,8 @@ def picked(work: Work, relation: str, ranker: str, k: int, vectors: str = "") ->
 
 def plan(project: Project, *, author: str, relation: str, method: str, k: int, vectors: str = "") -> Job:
     check(method, k)
-    name = Schema.of(project).named(relation).name
+    check_relation(found := Schema.of(project).named(relation))
+    name = found.name
     return jobs.plan(
         project,
         "seeds",

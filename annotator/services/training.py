@@ -67,6 +67,8 @@ def plan(
 
 def plan_again(project: Project, *, author: str, kind: str = "") -> Job:
     """Like the active run, on the labels as reviewed so far."""
+    if kind not in ("", "bag", "span"):
+        raise InputError("A model's kind is bag or span.")
     if run := project.runs.active(kind):
         labels = "reviewed" if run.labels == "original" else run.labels
         return plan(project, author=author, model=run.model, labels=labels, settings=run.settings)

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
-from annotator.models import Project
+from annotator.models import Project, Proposal
 from annotator.services import bootstrapping
 from annotator.services.schema import Schema
 from annotator.views import forms
@@ -42,7 +42,6 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
         )
     number = min(number_in(request, "round"), len(own.rounds)) if "round" in request.GET else len(own.rounds)
     proposals = own.proposals.filter(round=number)
-    added = own.proposals.filter(triple__isnull=False)
     return page(
         request,
         project,
@@ -50,14 +49,14 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
         "data",
         section="bootstrap",
         bootstrap=own,
-        relation=bootstrapping.relation_of(own),
+        relation=own.relation,
         number=number,
         numbers=range(len(own.rounds) + 1),
         pairs=proposals.filter(pattern=""),
         patterns=proposals.exclude(pattern=""),
         drift=bootstrapping.warning(own, number),
         doubted=len(own.rounds[number - 1]["doubted"]) if number else 0,
-        unfound=own.proposals.filter(round=0, examples=[]),
-        added=added.count(),
+        unfound=own.proposals.filter(round=0, size=0, decision=Proposal.Decision.OPEN),
+        added=bootstrapping.pairs_added(own),
         running=bootstrapping.running(own),
     )

@@ -11,6 +11,7 @@ from mlcore.bootstrap.settings import BootstrapSettings
 from mlcore.ranking.graph import Graph, falling
 
 CANDIDATES = 100
+_STRONG = 0.25
 _DRIFT = 0.5
 _SPREADS = 20
 Guard = Callable[[list[int]], list[bool]]
@@ -73,7 +74,9 @@ class Espresso:
         scores = self._of_pairs(reliability, [*patterns.in_use, *new_patterns], patterns) * unseen
         candidates = _best(scores, max(CANDIDATES, settings.pairs))
         if settings.method == "espresso-vectors":
-            candidates = self._by_likeness(candidates, pairs.in_use)
+            # Vectors know less than patterns, so they lift no weak pair over a strong one.
+            weak = scores < _STRONG * scores.max()
+            candidates = sorted(self._by_likeness(candidates, pairs.in_use), key=lambda pair: weak[pair])
         new_pairs, doubted = _guarded(candidates, settings.pairs, guard)
 
         strays = (association[new_pairs] @ (association.T @ trust) == 0).sum()

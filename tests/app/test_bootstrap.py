@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from annotator.models import Job, Proposal, Run, Triple
+from annotator.models import Bootstrap, Entity, Job, Project, Proposal, Relation, Run, Triple
 
 PEOPLE = ["Ada", "Bo", "Cy", "Di", "Ed", "Flo", "Gus", "Hal"]
 TOWNS = ["Oslo", "Lima", "Rome", "Bern", "Kyiv", "Baku", "Riga", "Doha"]
@@ -108,6 +108,7 @@ def test_known_triples_are_not_proposed_and_a_ranker_can_pick_the_seeds(relsift,
     [
         ("Ada, Doha", "No sentence of the corpus"),
         ("Ada", "not one pair"),
+        ("Ada, ada", "twice"),
         ("Ada, Oslo, Norway", "not one pair"),
     ],
 )
@@ -115,7 +116,11 @@ def test_a_bad_seed_is_explained_and_leaves_nothing(relsift, project, pair, mess
     assert message in relsift.fails(
         "bootstrap", "p", "--relation", "r", "--pair", pair, "--set", "mentions=names"
     )
-    assert not Triple.objects.exists() and not Proposal.objects.exists()
+    assert (
+        not Triple.objects.exists()
+        and not Proposal.objects.exists()
+        and not Relation.objects.filter(name="r")
+    )
 
 
 def test_the_guard_passes_over_pairs_that_the_sentences_do_not_bear_out(relsift, project, entailment_model):
@@ -144,3 +149,71 @@ def test_a_filter_drops_from_the_run_what_its_preview_lists_and_nothing_from_the
     assert b"Train without them" in browser.get(f"/p/p/jobs/{preview['id']}/").content
     assert relsift.claims() == before
     assert relsift("train", "p", "--model", "mintz")["auc"] != Run.objects.last().job.result["auc"]
+
+
+def triples():
+    return sorted(Triple.objects.of(Project.objects.get()).values_list("head__key", flat=True))
+
+
+def accept_cy(relsift):
+    first = relsift(*START)
+    going_on = "bootstrap", "p", "--id", first["bootstrap"], "--rounds", 0
+    relsift(*going_on, "--accept", pairs(first)["Cy"])
+    return going_on, pairs(first)["Cy"]
+
+
+def test_a_ban_leaves_a_triple_that_a_file_has_brought_too(relsift, project):
+    going_on, cy = accept_cy(relsift)
+    relsift("kb", "p", relsift.file("kb.csv", "head_id,relation,tail_id", "cy-id,born in,rome-id"))
+    relsift(*going_on, "--ban", cy)
+    assert "cy-id" in triples()
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        ("predicates", "p", "--skip", "born in"),
+        ("relation", "p", "born in", "--invert", "--rename", "birthplace of"),
+        (*START, "--pair", "Cy, Rome"),
+    ],
+)
+def test_a_pair_is_added_once_and_a_ban_holds_whatever_came_between(relsift, project, between):
+    going_on, cy = accept_cy(relsift)
+    relsift(*between)
+    assert relsift(*going_on)["triples_added"] == 0
+
+    relsift(*going_on, "--ban", cy)
+    relsift("bootstrap", "p", "--id", Bootstrap.objects.first().pk)
+
+    assert triples() == ["ada-id", "bo-id"]
+    assert not any("Cy" in claim and "NA" not in claim for claim in relsift.claims())
+
+
+def test_misspelt_seeds_and_the_reverse_of_a_symmetric_one_add_nothing(relsift, project):
+    relsift("relations", "p", relsift.file("relations.csv", "name,symmetric", "born in,yes"))
+    result = relsift(*START, "--pair", "Oslo, Ada", "--pair", 'Sy, "Rome, Italy"')
+    assert len(triples()) == 2 and "Sy → Rome, Italy" in result["notes"][0]
+
+
+@pytest.mark.parametrize("seed", ["P0, C0", "person 0, Town 0"])
+def test_linked_mentions_keep_their_entities_and_decide_the_labels(relsift, seed):
+    def document(name, person, words, town):
+        text = f"{name} {words} Town {town}"
+        spans = {f"P{person}": (0, len(name)), f"C{town}": (len(text) - 6, len(text))}
+        return {
+            "text": text,
+            "mentions": [{"start": a, "end": b, "entity": key} for key, (a, b) in spans.items()],
+        }
+
+    corpus = (
+        document("Person 0", 0, "was born in", 0),
+        document("He", 1, "was born in", 1),
+        document("He", 2, "saw", 1),
+    )
+    relsift("import", "p", relsift.file("corpus.jsonl", *corpus))
+    first = relsift("bootstrap", "p", "--relation", "born in", "--pair", seed, "--set", "mentions=linked")
+    relsift("bootstrap", "p", "--id", first["bootstrap"], "--accept", pairs(first)["He"])
+
+    labelled = [(row["h"]["id"], row["text"]) for row in relsift.export() if row["relation"] != "NA"]
+    assert labelled == [("P0", "Person 0 was born in Town 0"), ("P1", "He was born in Town 1")]
+    assert Entity.objects.get(key="P0").name == "Person 0"

@@ -149,11 +149,11 @@ def test_vectors_and_the_guard_choose_among_the_candidates():
     espresso = Espresso(graph_of([[1, 0]] * 5 + [[1, 9]]), offsets.__getitem__)
     by_vectors = replace(PLAIN, method="espresso-vectors")
     assert list(espresso.next_round(Standing({0}), Standing(), by_vectors).pairs) == [4, 3]
-    guarded = espresso.next_round(Standing({0}), Standing(), by_vectors, lambda pairs: [p < 3 for p in pairs])
+    guarded = espresso.next_round(Standing({0}), Standing(), by_vectors, lambda pairs: [p < 2 for p in pairs])
     assert (list(guarded.pairs), guarded.doubted) == (
         [2, 1],
         [4, 3, 5],
-    ) and "doubted 3 of the 5" in guarded.drift
+    ) and "doubted 4 of the 5" in guarded.drift
 
 
 def test_dates_and_asides_leave_a_pattern_in_common():
