@@ -96,7 +96,7 @@ class Documents(InProject):
     @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
     @action(detail=True, methods=["post"])
     def suggest(self, request: Request, project: str, pk: str) -> Response:
-        """Have the newest SpERT run read it now, with its mentions as they are."""
+        """Have the active SpERT run read it now, with its mentions as they are."""
         return Response(
             jobs.answer(extracting.plan(self.project, author=self.author, document=self.get_object()))
         )

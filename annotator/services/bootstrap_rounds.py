@@ -27,26 +27,21 @@ Decision = Proposal.Decision
 def advance(work: Work, *, rounds: int, bootstrap: int = 0, start: dict[str, Any] | None = None) -> None:
     project = work.project
     with open_draft(work) as draft:
-        own = (
-            project.bootstraps.get(pk=bootstrap)
-            if start is None
-            else Bootstrap(project=project, settings=start["settings"])
-        )
-        settings = options.parse(BootstrapSettings, own.settings)
         work.step("Reading the knowledge base")
         entities, facts = alignment.knowledge(project, Schema.of(project))
-        proposals = (
-            list(own.proposals.all()) if start is None else _seeds(work, own, start, entities.values())
-        )
+        if start:
+            own = Bootstrap(project=project, author=work.job.author, settings=start["settings"])
+            proposals = _seeds(work, own, start, entities.values())
+        else:
+            own = project.bootstraps.get(pk=bootstrap)
+            proposals = list(own.proposals.all())
+        settings = options.parse(BootstrapSettings, own.settings)
         trusted = (one for one in proposals if one.decision == Decision.ACCEPTED or not one.round)
         entities = {end.id: end for one in trusted for end in _entities(one)} | entities
         search = Search(work, own, CorpusIndex(work, settings, entities.values()), proposals)
-        unfound = [] if start is None else search.describe_seeds()
-        if start:
-            own.author, own.relation = (
-                work.job.author,
-                _relation(project, start["relation"], start["wording"]),
-            )
+        unfound = search.describe_seeds() if start else []
+        if start:  # Only now, so that a start with bad seeds leaves no relation behind.
+            own.relation = _relation(project, start["relation"], start["wording"])
 
         relation, stored = own.relation, bootstrapping.triples_of(own.relation)
         new, withdrawn = _changes(own, proposals, stored)
@@ -54,9 +49,8 @@ def advance(work: Work, *, rounds: int, bootstrap: int = 0, start: dict[str, Any
         gone = {
             (head, relation.name, tail) for one in withdrawn for head, tail in both_ways(one.ids, relation)
         }
-        facts = [fact for fact in facts if fact not in gone] + [
-            (one.ids[0], relation.name, one.ids[1]) for one in new
-        ]
+        facts = [fact for fact in facts if fact not in gone]
+        facts += ((one.ids[0], relation.name, one.ids[1]) for one in new)
         # A project that was never aligned goes on with these mentions.
         chosen = alignment.current_settings(
             project, {} if project.alignment else {"mentions": settings.mentions}
@@ -64,7 +58,8 @@ def advance(work: Work, *, rounds: int, bootstrap: int = 0, start: dict[str, Any
         labels = _relabel(draft, search, entities.values(), facts, chosen, new + withdrawn)
         search.run(rounds, stored.keys())
 
-        with draft.publishing():
+        # A change of the data would start the flags anew.
+        with draft.publishing() if new or withdrawn else draft.batch():
             names.publish()
             project.alignment = msgspec.to_builtins(chosen)
             project.save(update_fields=["alignment"])
@@ -134,10 +129,8 @@ def _write_triples(draft: Draft, relation: Relation, new: list[Proposal], gone: 
     with draft.batch():
         draft.remove(Triple, gone)
         if new:
-            predicate, ids = (
-                _predicate(draft, relation),
-                names.add(end for one in new for end in _entities(one)),
-            )
+            predicate = _predicate(draft, relation)
+            ids = names.add(end for one in new for end in _entities(one))
             origins = Triple.Origin.SEED.value, Triple.Origin.BOOTSTRAPPED.value
             rows = [(ids[one.ids[0]], predicate.pk, ids[one.ids[1]], origins[one.round > 0]) for one in new]
             draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "origin"), rows)

@@ -48,14 +48,14 @@ class Search:
             partial(index.offsets, self.corpus.vectors()) if settings.method == "espresso-vectors" else None
         )
         espresso = Espresso(index.graph, offsets)
+        if settings.guard:
+            models = flag_state.chosen_models(self.work.project) or ()
+            guard = entailment_guard(
+                self.own.relation.value.wording, lambda pair: self._rows(pair=pair), models
+            )
         for done in range(rounds):
             self.work.step("Looking for patterns and pairs", done, rounds)
             pairs, patterns = self._standing(known)
-            if settings.guard:
-                models = flag_state.chosen_models(self.work.project) or ()
-                guard = entailment_guard(
-                    self.own.relation.value.wording, lambda pair: self._rows(pair=pair), models
-                )
             found = espresso.next_round(pairs, patterns, settings, guard)
             doubted = [[index.entities[end][0] for end in index.ends[pair]] for pair in found.doubted]
             self.own.rounds.append({"drift": found.drift, "doubted": doubted})
@@ -81,10 +81,8 @@ class Search:
             head, tail = index.ends[pair].tolist()
             if not (self.own.relation.symmetric and (tail, head) in listed):
                 listed.add((head, tail))
-                ends, examples = (
-                    [index.entities[head], index.entities[tail]],
-                    self._examples(pair=pair, by=best),
-                )
+                ends = [index.entities[head], index.entities[tail]]
+                examples = self._examples(pair=pair, by=best)
                 self.proposals.append(
                     made(pair=ends, score=score, size=index.sentences_of(pair), examples=examples)
                 )

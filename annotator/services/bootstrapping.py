@@ -11,11 +11,10 @@ from annotator.models import Bootstrap, Entity, Job, Project, Proposal, Relation
 from annotator.models.jobs import ACTIVE
 from annotator.services import alignment, flag_state, jobs, options, runs, schema, seeds
 from annotator.services.schema import Schema
-from mlcore.bootstrap.settings import BootstrapSettings
+from mlcore.bootstrap.settings import MOST_ROUNDS, BootstrapSettings
 from mlcore.errors import InputError
 
 KIND = "bootstrap"
-MOST_ROUNDS = 50
 ENOUGH_NAMES = 50
 Decision = Proposal.Decision
 

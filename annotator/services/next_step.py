@@ -4,7 +4,7 @@ from annotator.models import Audit, Document, Job, Project
 from annotator.services import audits, cross_check, stats
 
 SHARE_WORTH_REVIEWING = 0.1
-WORTH_TRAINING = 20  # complete documents that the newest run has not seen
+WORTH_TRAINING = 20  # complete documents that the active run has not seen
 
 
 def _in_annotation(project: Project) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mlcore.bootstrap.settings import BootstrapSettings
+from mlcore.bootstrap.settings import MOST_ROUNDS, BootstrapSettings
 from mlcore.ranking.graph import Graph, falling
 
 CANDIDATES = 100
@@ -103,8 +103,11 @@ class Espresso:
     ) -> list[int]:
         """Up to `count` new pairs in the order in which they are found, with nobody deciding."""
         pairs, patterns, found = Standing(set(seeds), barred=set(barred)), Standing(), list[int]()
-        while len(found) < count and any((latest := self.next_round(pairs, patterns, settings, guard))[:2]):
+        for _ in range(MOST_ROUNDS):
+            latest = self.next_round(pairs, patterns, settings, guard)
             found += latest.pairs
+            if len(found) >= count or not (latest.pairs or latest.patterns):
+                break
             pairs.proposed |= latest.pairs.keys()
             pairs.barred.update(latest.doubted)
             patterns.proposed |= latest.patterns.keys()

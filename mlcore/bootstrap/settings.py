@@ -2,6 +2,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+MOST_ROUNDS = 50  # without a decision in between
+
 
 class BootstrapSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     mentions: Annotated[
