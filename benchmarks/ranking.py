@@ -5,7 +5,8 @@ python -m benchmarks.ranking {seeds,errors,filters,harvest,million}... [--data F
 
 import argparse
 import csv
-import resource
+import multiprocessing
+import re
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -174,10 +175,13 @@ def harvest(data: Path, relation: str = "place of birth") -> None:
             f"{fmean(confirmed):.1f}",
             ", ".join(map(str, confirmed)),
         )
-    print("\nUnconfirmed in the first guarded draw, to be read:")
-    for pair in (pair for pair in harvests[0] if pair not in true):
-        first = rows(pair)[0]
-        print(f"- {first.head.name} → {first.tail.name}: {first.text[:300]}")
+        if (method, guarded) == (BootstrapSettings().method, None):
+            unconfirmed = [[rows(pair)[0] for pair in one if pair not in true] for one in harvests]
+    for number, draw in enumerate(unconfirmed, 1):
+        print(f"\nUnconfirmed in draw {number} of the default method, to be read:")
+        for one in draw:
+            shown = one.text[min(one.head.start, one.tail.start) : max(one.head.end, one.tail.end) + 20]
+            print(f"- {one.head.name} → {one.tail.name}: {shown}")
 
 
 def _time_a_million(ranker: str) -> tuple[float, float]:
@@ -190,13 +194,15 @@ def _time_a_million(ranker: str) -> tuple[float, float]:
     graph = Graph(pair, pattern, rng.standard_normal((pair.max() + 1, 50), np.float32))
     start = time.perf_counter()
     rank(ranker, graph)
-    return time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    return time.perf_counter() - start, int(
+        re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
+    ) / 2**20
 
 
 def million(data: Path) -> None:
     table("A million made-up triples", "Seconds", "Peak GB")
     for ranker in RANKERS:
-        with ProcessPoolExecutor(1) as fresh:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
             row(f"`{ranker}`", *(f"{one:.1f}" for one in fresh.submit(_time_a_million, ranker).result()))
 
 
