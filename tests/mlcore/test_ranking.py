@@ -151,8 +151,8 @@ def test_vectors_and_the_guard_choose_among_the_candidates():
     assert list(espresso.next_round(Standing({0}), Standing(), by_vectors).pairs) == [4, 3]
     guarded = espresso.next_round(Standing({0}), Standing(), by_vectors, lambda pairs: [p < 2 for p in pairs])
     assert (list(guarded.pairs), guarded.doubted) == (
-        [2, 1],
-        [4, 3, 5],
+        [1],
+        [4, 3, 2, 5],
     ) and "doubted 4 of the 5" in guarded.drift
 
 
