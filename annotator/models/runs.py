@@ -21,6 +21,9 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Each kind has one. Without a kind, the one that became active last."""
         return self.activated(kind).first()
 
+    def active_of_each_kind(self) -> "list[Run | None]":
+        return [self.active(kind) for kind in ("bag", "span")]
+
 
 class Run(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="runs")

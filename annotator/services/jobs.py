@@ -112,19 +112,17 @@ def queue_of(job_id: int) -> str | None:
     return KINDS[job.kind][0] if job else None
 
 
-def wait_for(job: Job, seconds: float) -> Job:
-    """For an interactive job. It is cancelled if it takes longer, and raises unless it succeeds."""
-    deadline, unfinished = time.monotonic() + seconds, Job.objects.filter(pk=job.pk, state__in=ACTIVE)
+def answer(job: Job) -> dict[str, Any]:
+    """Submit an interactive job and wait. It raises unless the job succeeds in time."""
+    submit(job)
+    deadline = time.monotonic() + ANSWER_SECONDS
+    unfinished = Job.objects.filter(pk=job.pk, state__in=ACTIVE)
     while unfinished.exists():
         if time.monotonic() > deadline:
             cancel(job)
-            raise InputError(f"No worker answered within {seconds:.0f} seconds. Try again.")
+            raise InputError(f"No worker answered within {ANSWER_SECONDS} seconds. Try again.")
         time.sleep(0.01)
-    return _succeeded(job)
-
-
-def answer(job: Job) -> dict[str, Any]:
-    return wait_for(submit(job), ANSWER_SECONDS).result
+    return _succeeded(job).result
 
 
 def forget_old(project: Project, kind: str) -> None:

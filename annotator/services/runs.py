@@ -23,13 +23,10 @@ CHECKPOINTS_KEPT = timedelta(days=7)
 
 def find(project: Project, pk: int | None, *, newest: bool = False) -> Run:
     """By default, the active one or the newest."""
-    run = (
-        project.runs.filter(pk=pk).first()
-        if pk
-        else project.runs.first()
-        if newest
-        else project.runs.active()
-    )
+    if pk:
+        run = project.runs.filter(pk=pk).first()
+    else:
+        run = project.runs.first() if newest else project.runs.active()
     if run is None:
         raise InputError(
             f"There is no run {pk} in {project}." if pk else f"{project} has no run yet. Train a model first."
@@ -55,7 +52,7 @@ def latest_evaluation(run: Run) -> Evaluation:
 
 def listed(project: Project) -> list[dict[str, Any]]:
     """With their scores when they were trained."""
-    active = [project.runs.active(kind) for kind in ("bag", "span")]
+    active = project.runs.active_of_each_kind()
     return [
         {"run": run.pk, "model": run.model, "labels": run.labels, "snapshot": run.snapshot_id}
         | {name: run.job.result[name] for name in ("auc", "relation_f1") if name in run.job.result}

@@ -84,7 +84,7 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         advice=advice.of(project),
         estimate=_estimate(project, model, settings),
         runs=runs,
-        active=[project.runs.active(kind) for kind in ("bag", "span")],
+        active=project.runs.active_of_each_kind(),
         compare=forms.CompareForm() if sum(run.kind == "bag" for run in runs) > 1 else None,
         studies=project.jobs.filter(kind__in=["compare", "tune"], state=Job.State.DONE)[:10],
         **standing(project),
