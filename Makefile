@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install run test lint lock
+.PHONY: install parser run test lint lock
 
 install: .venv/.installed
 
@@ -10,6 +10,14 @@ install: .venv/.installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# The English pipeline for iDepNN. It is not on PyPI, so it comes from conda-forge or from spaCy's releases.
+parser: install
+	$(BIN)/python -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("en_core_web_sm"))' || \
+	if command -v micromamba >/dev/null; then \
+	    micromamba create --yes --quiet --no-deps --prefix .venv/parser --channel conda-forge spacy-model-en_core_web_sm && \
+	    cp -R .venv/parser/en_core_web_sm* "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')"; \
+	else $(BIN)/python -m spacy download en_core_web_sm; fi
 
 run: install
 	$(BIN)/relsift serve --demo --open
@@ -25,4 +33,4 @@ lint: install
 
 # Pins what is installed now. A local suffix such as +cpu names a build, not a version.
 lock:
-	$(BIN)/python -m pip freeze --exclude-editable | sed 's/+[a-z0-9]*$$//' > constraints.txt
+	$(BIN)/python -m pip freeze --exclude-editable --exclude en_core_web_sm | sed 's/+[a-z0-9]*$$//' > constraints.txt

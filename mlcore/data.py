@@ -1,5 +1,6 @@
 """The values that every part of the library exchanges. Offsets are code points, end exclusive."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 from typing import Any, Literal
 
@@ -14,17 +15,39 @@ Span = tuple[int, int]
 
 
 class Mention(Struct, frozen=True, gc=False):
-    """A span of a text. `entity` is a knowledge-base id, and `name` is what that entity is called."""
+    """A span of a text. `entity` is a knowledge-base id, and `name` is what that entity is called.
+
+    A discontinuous one leaves out its `gaps`, which count from its start.
+    """
 
     start: int
     end: int
     entity: str = ""
     name: str = ""
     type: str = ""
+    gaps: tuple[Span, ...] = ()
+
+    @classmethod
+    def of_parts(cls, parts: Iterable[Span], **fields: str) -> "Mention":
+        (start, end), *later = sorted(parts)
+        gaps = []
+        for first, last in later:
+            if first > end:
+                gaps.append((end - start, first - start))
+            end = max(end, last)
+        return cls(start, end, gaps=tuple(gaps), **fields)
 
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    @property
+    def parts(self) -> list[Span]:
+        edges = [self.start, *(self.start + edge for gap in self.gaps for edge in gap), self.end]
+        return list(zip(edges[::2], edges[1::2], strict=True))
+
+    def words(self, text: str) -> str:
+        return " ".join(text[a:b] for a, b in self.parts) if self.gaps else text[self.start : self.end]
 
 
 class Label(Struct, frozen=True, gc=False):
@@ -33,6 +56,16 @@ class Label(Struct, frozen=True, gc=False):
     head: int
     tail: int
     relation: str
+    extra: dict[str, Any] | None = None
+
+
+class Parse(Struct, frozen=True, gc=False):
+    """One dependency tree over a text's words. Each sentence's root hangs on the root before it, by NEXTS."""
+
+    words: list[Span]
+    heads: list[int]  # -1 for the first root
+    labels: list[str]
+    tags: list[str]
 
 
 class Document(Struct, gc=False):
@@ -45,6 +78,8 @@ class Document(Struct, gc=False):
     complete: bool = False
     tokens: list[Span] | None = None
     extra: dict[str, Any] | None = None
+    sentences: list[Span] | None = None
+    parse: Parse | None = None
 
 
 class Row(Struct, gc=False):
@@ -82,6 +117,7 @@ class Relation(Struct, frozen=True):
     head_types: tuple[str, ...] = ()
     tail_types: tuple[str, ...] = ()
     symmetric: bool = False
+    guideline: str = ""
 
     def allows(self, head_type: str, tail_type: str) -> bool:
         """A mention of unknown type fits anywhere."""

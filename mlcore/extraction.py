@@ -1,6 +1,7 @@
-"""What a span model reads in a document."""
+"""What a span or pair model reads in a document."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mlcore.data import Document, Label, Mention, Span
 
@@ -52,11 +53,11 @@ class Extraction(Struct, gc=False):
             mentions.setdefault((found.start, found.end), Mention(found.start, found.end, type=found.type))
         places = {span: place for place, span in enumerate(mentions)}
         labels = tuple(Label(places[label.head], places[label.tail], label.relation) for label in self.labels)
-        return Document(document.text, document.id, tuple(mentions.values()), labels, tokens=document.tokens)
+        return replace(document, mentions=tuple(mentions.values()), labels=labels)
 
 
 def as_posed(document: Document) -> Document:
     """What a model may see of a document that it is scored on: the mentions only of an incomplete one."""
-    return Document(
-        document.text, document.id, () if document.complete else document.mentions, tokens=document.tokens
+    return replace(
+        document, mentions=() if document.complete else document.mentions, labels=(), complete=False
     )

@@ -32,6 +32,8 @@ Precision = Annotated[
     Literal["auto", "float32", "bfloat16"],
     Meta(description="Number format of the encoder. auto takes the fastest that the hardware has."),
 ]
+MaxLength = Annotated[int, Meta(description="Longer text is cropped around both mentions.", ge=8, le=1024)]
+Vectors = Annotated[str, Meta(description="A word2vec or GloVe file, if you have one.", extra={"path": True})]
 Seed = Annotated[int, Meta(description="The same seed gives the same model.", ge=0, le=2**31 - 1)]
 
 

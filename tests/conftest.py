@@ -46,3 +46,12 @@ def tiny_encoder(tmp_path_factory):
     from tests.made_up import save_tiny_encoder
 
     return save_tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    from mlcore.parses import parser
+
+    if problem := parser.problem(parser.DEFAULT):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+    return parser.DEFAULT

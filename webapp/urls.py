@@ -20,6 +20,7 @@ from annotator.views import (
     relations,
     review,
     runs,
+    sentences,
 )
 
 
@@ -38,6 +39,8 @@ in_project = [
         path(f"{name}/", browsing.listing, {"section": name}, name=name)
         for name in ("documents", "entities", "triples", "bags")
     ),
+    path("sentences/", sentences.index, name="sentences"),
+    path("sentences/parse/", sentences.parse, name="parse"),
     path("documents/<id:pk>/", annotate.editor, name="document"),
     path("annotate/", annotate.next_document, name="annotate"),
     path("annotate/crosscheck/", annotate.check, name="crosscheck"),

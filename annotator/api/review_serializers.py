@@ -45,6 +45,7 @@ class QueuedLabel(s.Serializer):
     suggestion_reversed = s.BooleanField(help_text="It holds from tail to head.")
     verdict = s.CharField(allow_null=True)
     split = s.CharField()
+    sentences_apart = s.IntegerField()
     text = s.CharField()
     h = QueuedMention()
     t = QueuedMention()

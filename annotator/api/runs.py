@@ -25,6 +25,7 @@ from annotator.services import (
     scored_bags,
     span_evaluation,
 )
+from mlcore.errors import InputError
 
 
 class Runs(ListModelMixin, RetrieveModelMixin, InProject):
@@ -53,8 +54,10 @@ class Runs(ListModelMixin, RetrieveModelMixin, InProject):
     @extend_schema(parameters=[shapes.MistakeQuery], responses=OpenApiTypes.OBJECT)
     @action(detail=True)
     def mistakes(self, request: Request, project: str, pk: str) -> Response:
-        """Where a SpERT run's latest evaluation differs from the annotations."""
-        scored = runs.latest_evaluation(runs.span_run(self.project, self.get_object().pk))
+        """Where the latest evaluation of a SpERT run or a pair model differs from the annotations."""
+        if (run := self.get_object()).kind == "bag":
+            raise InputError("A bag model's mistakes are the bags of its evaluation.")
+        scored = runs.latest_evaluation(run)
         return Response(span_evaluation.mistakes(scored, **self.valid(shapes.MistakeQuery)))
 
     @starts_job(shapes.Compare)

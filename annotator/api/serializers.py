@@ -11,6 +11,7 @@ from annotator.services import (
     evaluation,
     exporting,
     importing,
+    sentence_range,
     snapshots,
     uploads,
 )
@@ -19,7 +20,8 @@ from mlcore.data import SPLITS
 from mlcore.extraction import MISTAKES
 from mlcore.flags.settings import FlagSettings
 from mlcore.models import MODELS
-from mlcore.spert.settings import SpertSettings
+
+READERS = {name: entry.settings for name, entry in MODELS.items() if entry.kind != "bag"}
 
 
 def settings_field(*classes: type[msgspec.Struct]) -> s.Field:
@@ -185,7 +187,16 @@ class DisagreementQuery(Page):
 
 
 class CrossCheck(s.Serializer):
-    settings = settings_field(SpertSettings)
+    model = s.ChoiceField(list(READERS), default="", help_text="By default spert, or svm across sentences.")
+    settings = settings_field(*dict.fromkeys(READERS.values()))
+
+
+class Sentences(s.Serializer):
+    settings = settings_field(sentence_range.ProjectSettings)
+
+
+class LabelId(s.Serializer):
+    id = s.CharField(help_text="As in the queue.")
 
 
 class Extract(s.Serializer):

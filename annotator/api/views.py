@@ -21,16 +21,19 @@ from annotator.services import (
     extracting,
     flag_state,
     jobs,
+    parses,
+    paths,
     predicates,
     projects,
     restructuring,
     schema,
+    sentence_range,
     stats,
     tuning,
     uploads,
 )
 from annotator.services.options import refuse_server_paths
-from mlcore.spert.settings import SpertSettings
+from mlcore.models import MODELS
 
 
 def starts_job(request: Any = None) -> Any:
@@ -119,9 +122,35 @@ class Loop(InProject):
     @action(detail=False, methods=["post"])
     def crosscheck(self, request: Request, project: str) -> Response:
         """Look for errors and omissions in the complete documents, for the flags and the editor."""
-        given = self.valid(shapes.CrossCheck)["settings"]
-        refuse_server_paths(SpertSettings, given)
-        return started(jobs.submit(cross_check.plan(self.project, author=self.author, settings=given)))
+        given = self.valid(shapes.CrossCheck)
+        refuse_server_paths(
+            MODELS[given["model"] or cross_check.usual_model(self.project)].settings, given["settings"]
+        )
+        return started(jobs.submit(cross_check.plan(self.project, author=self.author, **given)))
+
+    @extend_schema(request=shapes.Sentences, responses=OpenApiTypes.OBJECT)
+    @action(detail=False, methods=["get", "post"])
+    def sentences(self, request: Request, project: str) -> Response:
+        """Read or change the sentence range and the parser. It also counts the labels by distance."""
+        if request.method == "POST":
+            sentence_range.change(
+                self.project, self.valid(shapes.Sentences)["settings"], author=self.author, from_web=True
+            )
+        return Response(parses.overview(self.project))
+
+    @starts_job()
+    @action(detail=False, methods=["post"])
+    def parse(self, request: Request, project: str) -> Response:
+        """Parse the documents that have no parse yet."""
+        return started(jobs.submit(parses.plan(self.project, author=self.author)))
+
+    @extend_schema(request=shapes.LabelId, responses=OpenApiTypes.OBJECT)
+    @action(detail=False, methods=["post"])
+    def path(self, request: Request, project: str) -> Response:
+        """The dependency path between a label's mentions, at once. Its edges count its words."""
+        return Response(
+            jobs.answer(paths.plan_by_id(self.project, author=self.author, **self.valid(shapes.LabelId)))
+        )
 
     @extend_schema(request=shapes.Extract, responses=OpenApiTypes.OBJECT)
     @action(detail=False, methods=["post"])

@@ -10,7 +10,7 @@ from annotator.models.log import Change, Snapshot
 from annotator.models.projects import Project
 from annotator.models.runs import Evaluation, Mistake, Reading, Run
 from annotator.models.schema import Predicate, Relation
-from annotator.models.texts import Corpus, Document, Mention
+from annotator.models.texts import Corpus, Document, Mention, Parse
 
 __all__ = [
     "Amendment",
@@ -30,6 +30,7 @@ __all__ = [
     "Label",
     "Mention",
     "Mistake",
+    "Parse",
     "Predicate",
     "Project",
     "Proposal",

@@ -8,7 +8,7 @@ from annotator.models.projects import Project
 class JobQuerySet(models.QuerySet["Job"]):
     def listed(self) -> "JobQuerySet":
         """Trying out a wording or a model is a job too, but not one to keep track of."""
-        return self.exclude(kind__in=["wording", "extract", "words"])
+        return self.exclude(kind__in=["wording", "extract", "words", "path"])
 
 
 class Job(models.Model):

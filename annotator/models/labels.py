@@ -26,6 +26,10 @@ def label_id(pk: int, row_id: str) -> str:
     return row_id or f"{ID_PREFIX}{pk}"
 
 
+def within(sentence_range: int | None) -> Q:
+    return Q() if sentence_range is None else Q(distance__lte=sentence_range)
+
+
 def sentence() -> Substr:
     """A label's text, cut by the database so that a long document stays there."""
     return Substr("document__text", F("start") + 1, F("end") - F("start"), output_field=models.CharField())
@@ -70,6 +74,7 @@ class Label(Logged):
     document = link(Document, index=True)
     start = models.IntegerField(help_text="Of the sentence or passage that holds both mentions.")
     end = models.IntegerField()
+    distance = models.IntegerField(db_default=0, help_text="How many sentences apart the mentions are.")
     head = link(Mention)
     tail = link(Mention)
     head_entity = link(Entity)

@@ -112,6 +112,7 @@ class Snapshot(models.Model):
     position = models.BigIntegerField()
     data_position = models.BigIntegerField()
     schema = models.JSONField(help_text="The name that each relation id had.")
+    sentence_range = models.SmallIntegerField(null=True)
     flags = models.ForeignKey("FlagSet", models.RESTRICT, null=True, related_name="snapshots")
     created_at = models.DateTimeField(auto_now_add=True)
 

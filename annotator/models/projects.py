@@ -4,6 +4,8 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from mlcore.parses import parser
+
 
 class ProjectQuerySet(models.QuerySet["Project"]):
     def open_to(self, user: Any) -> "ProjectQuerySet":
@@ -18,6 +20,8 @@ class Project(models.Model):
     alignment = models.JSONField(default=dict, help_text="The settings of the last alignment.")
     flagging = models.JSONField(default=dict, help_text="The settings of the flags.")
     mention_types = models.JSONField(default=list, help_text="In the order of their keys.")
+    sentence_range = models.SmallIntegerField(null=True, help_text="Null sets no limit on labels.")
+    parser = models.TextField(default=parser.DEFAULT)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()

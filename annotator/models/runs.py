@@ -6,12 +6,12 @@ from annotator.models.jobs import Job
 from annotator.models.log import Snapshot, link
 from annotator.models.projects import Project
 from annotator.models.texts import Document
-from mlcore.models import MODELS
+from mlcore.models import KINDS, MODELS
 
 
 class RunQuerySet(models.QuerySet["Run"]):
-    def of_kind(self, kind: str) -> "RunQuerySet":
-        return self.filter(model__in=[name for name, entry in MODELS.items() if entry.kind == kind])
+    def of_kind(self, *kinds: str) -> "RunQuerySet":
+        return self.filter(model__in=[name for name, entry in MODELS.items() if entry.kind in kinds])
 
     def activated(self, kind: str = "") -> "RunQuerySet":
         """The active run, then those that were active before it."""
@@ -21,8 +21,12 @@ class RunQuerySet(models.QuerySet["Run"]):
         """Each kind has one. Without a kind, the one that became active last."""
         return self.activated(kind).first()
 
+    def suggesting(self) -> "Run | None":
+        """Of the active runs that read documents, the one that became active last."""
+        return self.of_kind("span", "pair").active()
+
     def active_of_each_kind(self) -> "list[Run | None]":
-        return [self.active(kind) for kind in ("bag", "span")]
+        return [self.active(kind) for kind in KINDS]
 
 
 class Run(models.Model):
@@ -76,7 +80,7 @@ class Evaluation(models.Model):
 
 
 class Mistake(models.Model):
-    """Where a span model and the annotations differ. Each side is a name, its spans and their types."""
+    """Where a model and the annotations differ. Each side is a name, its spans and their types."""
 
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="mistakes")
     document = link(Document)
@@ -90,7 +94,7 @@ class Mistake(models.Model):
 
 
 class Reading(models.Model):
-    """What a span model found in a document. It shows as suggestions once its job is done."""
+    """What a span or pair model found in a document. It shows as suggestions once its job is done."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="readings")
     project = link(Project)

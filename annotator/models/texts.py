@@ -1,8 +1,15 @@
+from collections.abc import Sequence
+
+import msgspec
 from django.db import models
 from xxhash import xxh3_64_intdigest
 
 from annotator.models.knowledge import Entity
 from annotator.models.log import Logged, link, text
+from mlcore import data
+from mlcore.data import Span
+
+_decode_spans = msgspec.json.Decoder(list[Span]).decode
 
 
 def digest_of(content: str) -> int:
@@ -28,6 +35,7 @@ class Document(Logged):
     complete = models.BooleanField(db_default=False, help_text="What that and the completions come to now.")
     extra = text(help_text="The other fields of its record, as JSON.")
     tokens = text(help_text="The imported tokens, as a JSON list of spans.")
+    sentences = text(help_text="As JSON. If empty, a raw one is split as needed, and any other is one.")
     # Last, because SQLite reads a row up to the column it needs.
     text = models.TextField()
 
@@ -45,6 +53,29 @@ def document_id(pk: int, name: str) -> str:
     return name or f"document-{pk}"
 
 
+class Parse(Logged):
+    """It fits every text that has the same characters, spaces aside, and its offsets count those alone."""
+
+    key = models.BigIntegerField()
+    parser = text(help_text="Empty if it was imported.")
+    tree = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["project", "key"])]
+
+    def __str__(self) -> str:
+        return f"parse by {self.parser or 'import'}"
+
+
+def spans_from(stored: str) -> list[Span]:
+    return _decode_spans(stored) if stored else []
+
+
+def variant_of(gaps: Sequence[Span]) -> int:
+    """Tells a discontinuous mention from any other that has the same two ends."""
+    return digest_of(repr(tuple(gaps))) >> 33 if gaps else 0
+
+
 class Mention(Logged):
     """As it was supplied or first drawn. What people did to it since is in its amendments."""
 
@@ -54,6 +85,7 @@ class Mention(Logged):
     entity = link(Entity, null=True)
     name = text(help_text="The name that its file gave it, where that differs from the text.")
     type = text()
+    gaps = text(help_text="What a discontinuous one leaves out, as JSON, from its start.")
     aligned = models.BooleanField(help_text="Found by alignment, which may also take it away.")
     drawn = models.BooleanField(db_default=False, help_text="It exists only while an amendment says so.")
     variant = models.IntegerField(db_default=0, help_text="Tells it from mentions that left the same span.")
@@ -63,3 +95,10 @@ class Mention(Logged):
 
     def __str__(self) -> str:
         return f"{self.start}:{self.end}"
+
+    @property
+    def parts(self) -> list[Span]:
+        return data.Mention(self.start, self.end, gaps=tuple(spans_from(self.gaps))).parts
+
+    def words(self, text: str) -> str:
+        return " ".join(text[start:end] for start, end in self.parts)

@@ -29,7 +29,7 @@ def activate(work: Work, *, run: int, instead_of: int | None = None) -> None:
 
     runs, snapshot = work.project.runs, snapshots.now(work.project)
     chosen = runs.get(pk=run)
-    if chosen.kind == "span":
+    if chosen.kind != "bag":
         span_prediction.suggest_for_some(work, snapshot, LoadedSpanRun(chosen, snapshot))
     else:
         attention.complete(

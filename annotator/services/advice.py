@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from django.conf import settings as site
 from django.db.models.functions import Substr
+from msgspec.structs import replace
 
 from annotator.models import Document, Label, Project
 from annotator.models.labels import sentence
@@ -19,6 +20,7 @@ from mlcore.models.estimates import Hardware, Workload
 
 MEASURE_TASK = "relsift.measure"
 SAMPLE = 200
+PAIRS_FOR_A_LABEL = 5
 
 
 class Advice(NamedTuple):
@@ -43,7 +45,18 @@ def hardware() -> Hardware:
     return Hardware()
 
 
+def resolved(project: Project, model: str) -> str:
+    """Where documents say NA by their silence, the transformer has to read their pairs, not their bags."""
+    annotated = 2 * stats.complete_documents(project) > stats.totals(project).documents
+    return "transformer-pairs" if model == "transformer" and annotated else model
+
+
 def of(project: Project) -> Advice:
+    if stats.complete_documents(project) and stats.totals(project).often_cross_sentences:
+        model, preset = estimates.recommended(_workload(project, "pair"), hardware(), "pair")
+        return Advice(
+            model, preset, "It relates given mentions, also across sentences, as many labels here do."
+        )
     if stats.complete_documents(project) or not stats.totals(project).labels:
         return Advice("spert", "fast", "It learns to find the mentions too, from annotated documents.")
     model, preset = estimates.recommended(_workload(project, "bag"), hardware())
@@ -72,9 +85,10 @@ def summary(project: Project) -> dict[str, Any]:
 
 
 def _workload(project: Project, kind: str) -> Workload:
-    complete = stats.complete_documents(project) if kind == "span" else 0
-    if not complete:
-        return _of_labels(project, project.data_position)
+    complete = stats.complete_documents(project)
+    if kind != "span" or not complete:
+        work = _of_labels(project, project.data_position)
+        return replace(work, texts=work.texts * PAIRS_FOR_A_LABEL) if kind == "pair" and complete else work
     texts = (
         Document.objects.of(project).filter(complete=True).values_list(Substr("text", 1, 20_000), flat=True)
     )

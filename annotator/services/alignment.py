@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from annotator.models import Amendment, Document, Entity, Job, Label, Mention, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, candidate_key
+from annotator.models.texts import spans_from
 from annotator.services import coverage, jobs, mentions, options, runs, tables
 from annotator.services.coverage import Fact
 from annotator.services.drafts import Draft, open_draft
@@ -64,10 +65,15 @@ def with_mentions(
     done, total = 0, documents.count()
     for page in tables.document_pages(documents, "digest", "text"):
         linked = _linked_mentions(work.project, page) if source in ("linked", "spert") else {}
+        divided = Document.objects.exclude(sentences="")
+        own = dict(tables.values_among(divided, "pk", [row[0] for row in page], "pk", "sentences"))
         found: list[Read] = []
         for few in tables.batches(page, STEP):
             work.step(stage, done + len(found), total)
-            given = [data.Document(text, "", linked.get(pk, ())) for pk, _, text in few]
+            given = [
+                data.Document(text, "", linked.get(pk, ()), sentences=spans_from(own.get(pk, "")))
+                for pk, _, text in few
+            ]
             found += read(_with_found_mentions(given, spert) if spert else given)
         yield page, found
         done += len(page)
@@ -81,7 +87,10 @@ class Labelling:
     ) -> None:
         self.draft, self.settings, self.schema = draft, settings, Schema.of(draft.project)
         symmetric = [relation.name for relation in self.schema.positive if relation.symmetric]
-        self.aligner, self.writer = Aligner(entities, facts, settings, symmetric=symmetric), Writer(draft)
+        self.sentence_range, self.writer = draft.project.sentence_range or 0, Writer(draft)
+        self.aligner = Aligner(
+            entities, facts, settings, symmetric=symmetric, sentence_range=self.sentence_range
+        )
         self.found, self.changed = Counter[Fact](), Counter[str]()
 
     def label(self, documents: QuerySet[Document]) -> None:
@@ -115,6 +124,7 @@ def align(work: Work, *, settings: dict[str, Any]) -> None:
             work.finish(
                 documents=documents.count(),
                 labels=done.found.total(),
+                sentence_range=done.sentence_range,
                 na_rate=chosen.na_rate,
                 added={"labels": done.writer.added["labels"]},
                 removed=done.changed["removed"],
@@ -145,8 +155,9 @@ def _linked_mentions(project: Project, page: list[Any]) -> dict[int, tuple[data.
     states = mentions.amended(Amendment.objects.filter(document__in=texts).standing())
     rows = Mention.objects.filter(Q(aligned=False) | Q(pk__in=states), removed=None)
     found = defaultdict(list)
+    fields = ("pk", "document", "drawn", "start", "end", "entity__key", "name", "type")
     for pk, document, drawn, start, end, key, name, kind in tables.values_among(
-        rows, "document", texts, "pk", "document", "drawn", "start", "end", "entity__key", "name", "type"
+        rows, "document", texts, *fields
     ):
         state = states.get(pk)
         if state.deleted if state else drawn:
@@ -194,6 +205,7 @@ def _new_labels(
             DISTANT,
             data.split_of_pair(match.head.entity, match.tail.entity),
             False,
+            distance=match.distance,
         )
         for ((pk, digest, _), match), head, tail in zip(placed, stored[::2], stored[1::2], strict=True)
     ]

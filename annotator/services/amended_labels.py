@@ -43,8 +43,8 @@ def _as_amended(entry: Entry, states: dict[int, mentions.State], unborn: set[int
     def now(old: data.Mention, state: mentions.State | None) -> data.Mention:
         if state is None:
             return structs.replace(old, start=old.start + shift, end=old.end + shift)
-        name = text[state.start - start : state.end - start]
-        return data.Mention(state.start - start, state.end - start, state.key or name, name, state.type)
+        mention = state.value(text, start)
+        return structs.replace(mention, entity=mention.entity or mention.name)
 
     new = structs.replace(row, text=text, head=now(row.head, head), tail=now(row.tail, tail))
     new.tokens = (

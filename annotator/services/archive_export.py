@@ -17,12 +17,14 @@ from annotator.models import (
     Entity,
     Label,
     Mention,
+    Parse,
     Predicate,
     Snapshot,
     Triple,
     Verdict,
 )
 from annotator.models.log import changes_after
+from annotator.models.texts import spans_from
 from annotator.services import tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
@@ -41,7 +43,13 @@ def write(snapshot: Snapshot, stream: BinaryIO, progress: Progress) -> Counter[s
 def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]:
     project, position = snapshot.project, snapshot.position
     yield relsift.Header(
-        relsift.VERSION, project.name, snapshot.pk, project.alignment, project.flagging, project.mention_types
+        relsift.VERSION,
+        project.name,
+        snapshot.pk,
+        project.alignment,
+        project.flagging,
+        project.mention_types,
+        {"sentence_range": snapshot.sentence_range, "parser": project.parser},
     )
 
     schema = Schema.of(project, position)
@@ -73,6 +81,8 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
     audits = project.audits.filter(position__lte=position).order_by("pk")
     named = {*verdicts.values_list("label", flat=True), *audits.values_list("items__label", flat=True)}
     yield from _documents(snapshot, keys, named, progress)
+    for page in tables.pages(Parse.objects.of(project, position).filter(parser=""), "key", "tree"):
+        yield from (relsift.Parse(key, msgspec.json.decode(tree)) for _, key, tree in page)
     for audit in audits:
         items = list(audit.items.values_list("label", "relation", "stratum", "suggestion"))
         yield relsift.Audit(audit.pk, audit.kind, audit.created_at, audit.population, items)  # type: ignore[arg-type]
@@ -102,12 +112,12 @@ def _documents(
     completed = set(Completion.objects.filter(project=project).values_list("document", flat=True))
     total, done = documents.count(), 0
     for page in tables.document_pages(
-        documents, "corpus", "text", "name", "raw", "tokens", "split", "came_complete", "extra"
+        documents, "corpus", "text", "name", "raw", "tokens", "split", "came_complete", "extra", "sentences"
     ):
         progress.step("Writing the documents", done, total)
         done += len(page)
         mentions = rows(
-            Mention, page, "start", "end", "entity", "name", "type", "aligned", "drawn", "variant"
+            Mention, page, "start", "end", "entity", "name", "type", "aligned", "drawn", "variant", "gaps"
         )
         labels = rows(
             Label,
@@ -122,8 +132,9 @@ def _documents(
             "split_given",
             "row_id",
             "extra",
+            "distance",
         )
-        for pk, corpus, text, name, raw, tokens, split, complete, extra in page:
+        for pk, corpus, text, name, raw, tokens, split, complete, extra, sentences in page:
             index = {row[0]: at for at, row in enumerate(mentions[pk])}
             yield relsift.Document(
                 corpora[corpus],
@@ -131,36 +142,40 @@ def _documents(
                 name,
                 raw,
                 _from_json(tokens),
-                [
-                    relsift.Mention(
-                        start,
-                        end,
-                        keys.get(entity),
-                        called,
-                        kind,
-                        aligned,
-                        removed,
-                        drawn,
-                        variant,
-                        ref if ref in amended else None,
-                    )
-                    for ref, removed, start, end, entity, called, kind, aligned, drawn, variant in mentions[
-                        pk
-                    ]
-                ],
+                [_mention(row, keys, amended) for row in mentions[pk]],
                 [_label(row, index) for row in labels[pk] if not row[1] or row[0] in judged],
                 split or None,
                 complete,
                 _from_json(extra),
                 pk if pk in completed else None,
+                spans_from(sentences),
             )
 
 
+def _mention(row: list[Any], keys: dict[int, str], amended: set[int]) -> relsift.Mention:
+    pk, removed, start, end, entity, name, kind, aligned, drawn, variant, gaps = row
+    ref = pk if pk in amended else None
+    return relsift.Mention(
+        start, end, keys.get(entity), name, kind, aligned, removed, drawn, variant, ref, spans_from(gaps)
+    )
+
+
 def _label(row: list[Any], mention_index: dict[int, int]) -> relsift.Label:
-    ref, removed, head, tail, relation, start, end, origin, split, given, row_id, extra = row
+    ref, removed, head, tail, relation, start, end, origin, split, given, row_id, extra, apart = row
     head, tail = mention_index[head], mention_index[tail]
     return relsift.Label(
-        ref, head, tail, relation, (start, end), origin, split, given, row_id, _from_json(extra), removed
+        ref,
+        head,
+        tail,
+        relation,
+        (start, end),
+        origin,
+        split,
+        given,
+        row_id,
+        _from_json(extra),
+        removed,
+        apart,
     )
 
 

@@ -19,6 +19,7 @@ from annotator.models import (
     Entity,
     Label,
     Mention,
+    Parse,
     Predicate,
     Relation,
     Triple,
@@ -27,8 +28,10 @@ from annotator.models import (
 from annotator.models.labels import candidate_key
 from annotator.services import changes, mentions, options, tables, verdicts
 from annotator.services.drafts import Draft, open_draft
+from annotator.services.sentence_range import ProjectSettings
 from annotator.services.work import Work
 from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
+from mlcore import data
 from mlcore.alignment import AlignSettings
 from mlcore.data import NA
 from mlcore.errors import InputError
@@ -70,6 +73,10 @@ def restore(work: Work, path: Path) -> None:
             ) from error
 
 
+def _words(mention: relsift.Mention, text: str) -> str:
+    return data.Mention(mention.start, mention.end, gaps=tuple(mention.gaps)).words(text)
+
+
 class Restorer:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.writer = draft, Writer(draft)
@@ -101,6 +108,8 @@ class Restorer:
             self.writer.added["triples"] += len(
                 self.draft.insert(Triple, ("head_id", "predicate_id", "tail_id", "origin"), triples)
             )
+        elif kind is relsift.Parse:
+            self.draft.insert(Parse, ("key", "tree"), [(one.key, to_json(one.tree)) for _, one in numbered])
         elif kind is relsift.Predicate:
             for record in self._each(numbered):
                 fields = structs.asdict(record) | {"relation": self.relations[record.relation]}
@@ -124,7 +133,14 @@ class Restorer:
             corpus,
             [
                 NewDocument(
-                    d.text, d.id, to_json(d.tokens), d.raw, d.split or "", d.complete, to_json(d.extra)
+                    d.text,
+                    d.id,
+                    to_json(d.tokens),
+                    d.raw,
+                    d.split or "",
+                    d.complete,
+                    to_json(d.extra),
+                    to_json(d.sentences),
                 )
                 for _, d in numbered
             ],
@@ -141,6 +157,7 @@ class Restorer:
                 m.aligned,
                 removed if m.removed else None,
                 m.drawn,
+                to_json(m.gaps),
                 m.variant,
             )
             for record, (pk, _) in zip(self._each(numbered), stored, strict=True)
@@ -156,6 +173,7 @@ class Restorer:
             "aligned",
             "removed_id",
             "drawn",
+            "gaps",
             "variant",
         )
         ids = self.draft.insert(Mention, columns, rows)
@@ -167,9 +185,7 @@ class Restorer:
             for label in d.labels
             for at in (label.head, label.tail)
         ]
-        unlinked = self.writer.entities(
-            {text[m.start : m.end]: text[m.start : m.end] for text, m in ends if not m.entity}
-        )
+        unlinked = self.writer.entities({(name := _words(m, text)): name for text, m in ends if not m.entity})
         records, labels, first = [], [], 0
         for record, (pk, digest) in zip(self._each(numbered), stored, strict=True):
             self.documents[record.ref] = pk
@@ -179,7 +195,8 @@ class Restorer:
             for label in record.labels:
                 head, tail = first + label.head, first + label.tail
                 entities = [
-                    rows[at][3] or unlinked[record.text[slice(*rows[at][1:3])]] for at in (head, tail)
+                    rows[at][3] or unlinked[_words(record.mentions[at - first], record.text)]
+                    for at in (head, tail)
                 ]
                 records.append(label)
                 labels.append(
@@ -200,6 +217,7 @@ class Restorer:
                         label.split_given,
                         label.id,
                         to_json(label.extra),
+                        label.distance,
                     )
                 )
             first += len(record.mentions)
@@ -215,7 +233,11 @@ class Restorer:
             if isinstance(record, relsift.Header):
                 project.alignment = options.without_server_paths(AlignSettings, record.alignment)
                 project.flagging = options.without_server_paths(FlagSettings, record.flagging)
-                project.save(update_fields=["alignment", "flagging"])
+                own = options.parse(
+                    ProjectSettings, options.without_server_paths(ProjectSettings, record.settings)
+                )
+                project.sentence_range, project.parser = own.sentence_range, own.parser
+                project.save(update_fields=["alignment", "flagging", "sentence_range", "parser"])
                 mentions.add_types(project, record.mention_types)
             elif isinstance(record, relsift.Relation):
                 self._finish_relation(record)

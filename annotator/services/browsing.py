@@ -7,7 +7,7 @@ from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
 from annotator.models import Entity, Label, Project, Triple
-from annotator.models.labels import UNREVIEWED
+from annotator.models.labels import UNREVIEWED, within
 from annotator.services import search
 from annotator.services.schema import Schema
 
@@ -33,7 +33,7 @@ def _numbers(cursor: str, count: int) -> list[int]:
 
 
 def _label_count(project: Project, **match: Any) -> Coalesce:
-    labels = Label.objects.visible(project).filter(**match)
+    labels = Label.objects.visible(project).filter(within(project.sentence_range), **match)
     return Coalesce(Subquery(labels.values("project").annotate(n=Count("pk")).values("n")), 0)
 
 
@@ -81,7 +81,7 @@ class Bag(NamedTuple):
 
 
 def bags(project: Project, words: str, after: str, *, entity: Entity | None = None) -> Page:
-    labels = Label.objects.visible(project)
+    labels = Label.objects.visible(project).filter(within(project.sentence_range))
     # Through the entities, which belong to one project, the database walks the bags in order.
     heads = Entity.objects.filter(project=project).values("pk")
     chosen = (

@@ -10,7 +10,7 @@ from django.db.models import F
 from django.db.models.functions import Greatest, Least, Substr
 
 from annotator.models import Entity, Label, Project, Relation
-from annotator.models.labels import sentence
+from annotator.models.labels import sentence, within
 from annotator.services import decisions, scores, sentences
 from annotator.services.queue import Claim, Filters, Queue
 from annotator.services.schema import Schema, claim_wording
@@ -48,6 +48,10 @@ class Card:
         return [Label.Origin(origin).label for origin in dict.fromkeys(row.origin for row in self.sentences)]
 
     @property
+    def crosses_sentences(self) -> bool:
+        return any(row.distance for row in self.sentences)
+
+    @property
     def has_attention(self) -> bool:
         return any(row.score.attention is not None for row in self.sentences)
 
@@ -57,6 +61,7 @@ class Deck:
         self.project, self.filters = project, filters
         self.queue = Queue(project, filters)
         self.schema = Schema.of(project)
+        self.labels = Label.objects.visible(project).filter(within(project.sentence_range))
         self.blind = bool(filters.audit)
 
     def sentences(self, ids: list[int]) -> list[Sentence]:
@@ -94,7 +99,7 @@ class Deck:
         """Labels that people made are in no queue, but a bag that is asked for shows them."""
         head, tail, end = self.filters.head, self.filters.tail, len(self.queue.index.label)
         if head and tail and self.filters.status == "all":
-            bag = Label.objects.visible(self.project).filter(head_entity=head, tail_entity=tail)
+            bag = self.labels.filter(head_entity=head, tail_entity=tail)
             supplied = bag.exclude(origin=Label.Origin.HUMAN).values("relation")
             own = sorted(set(bag.exclude(relation__in=supplied).values_list("relation", flat=True)))
             for after, relation in enumerate(own, end + 1):
@@ -114,7 +119,7 @@ class Deck:
 
         Where the flags chose the label `around`, only its page is dealt, not the whole of a large bag.
         """
-        bag = Label.objects.visible(self.project).filter(head_entity=claim.head, tail_entity=claim.tail)
+        bag = self.labels.filter(head_entity=claim.head, tail_entity=claim.tail)
         in_bag = list(bag.order_by("pk").values_list("pk", "relation", "outcome"))
         labels = [row for row in in_bag if row[1] == claim.relation]
         if not labels or claim.relation not in self.schema.relations:

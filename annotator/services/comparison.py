@@ -24,7 +24,7 @@ def plan(project: Project, chosen: Sequence[int], *, author: str, split: str = "
     if not 2 <= len(chosen) <= MOST_RUNS:
         raise InputError(f"A comparison takes from 2 to {MOST_RUNS} runs of bag models.")
     if span := next((pk for pk in chosen if runs.find(project, pk).kind != "bag"), None):
-        raise InputError(f"Run {span} is a SpERT run, which is scored on documents. Compare bag models here.")
+        raise InputError(f"Run {span} is scored on documents. Compare bag models here.")
     return jobs.plan(
         project, "compare", f"Compare {len(chosen)} runs on {split}", author=author, runs=chosen, split=split
     )

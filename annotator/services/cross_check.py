@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from annotator.models import Document, Job, Label, Project
@@ -14,6 +14,7 @@ from annotator.services import (
     jobs,
     mentions,
     pairing,
+    parses,
     readings,
     scores,
     snapshots,
@@ -26,11 +27,12 @@ from annotator.services.drafts import open_draft
 from annotator.services.schema import Schema
 from annotator.services.work import Work
 from annotator.services.writer import NewLabel, Writer
+from mlcore import models
 from mlcore.arrays import Arrays
 from mlcore.data import NA, Span
 from mlcore.errors import InputError
 from mlcore.extraction import Extraction, FoundLabel
-from mlcore.spert.cross_check import cross_check
+from mlcore.models.cross_check import cross_check
 
 KIND = "crosscheck"
 FILE = "check.safetensors"
@@ -53,20 +55,29 @@ def newest(project: Project) -> Job | None:
     return project.jobs.filter(kind=KIND, state=Job.State.DONE).first()
 
 
+def usual_model(project: Project) -> str:
+    return "svm" if stats.totals(project).often_cross_sentences else "spert"
+
+
 def is_due(project: Project) -> bool:
     last = newest(project)
     enough = max(FEWEST_DOCUMENTS, GROWTH_WORTH_A_CHECK * last.result["documents"] if last else 0)
     return (
         stats.complete_documents(project) >= enough
         and not project.jobs.filter(kind=KIND, finished_at=None).exists()
+        and (usual_model(project) == "spert" or parses.are_at_hand(project))
     )
 
 
-def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = None) -> Job:
+def plan(project: Project, *, author: str, model: str = "", settings: Mapping[str, Any] | None = None) -> Job:
     if (count := stats.complete_documents(project)) < FEWEST_DOCUMENTS:
         raise InputError(f"A cross-check needs {FEWEST_DOCUMENTS} complete documents, and there are {count}.")
-    chosen = msgspec.to_builtins(training.settings_of("spert", settings or {}))
-    return jobs.plan(project, KIND, "Cross-check the annotations", author=author, settings=chosen)
+    if models.entry(model := model or usual_model(project)).kind == "bag":
+        raise InputError("A cross-check takes spert or a pair model.")
+    chosen = training.stored_settings(model, training.inherited(project, model) | dict(settings or {}))
+    return jobs.plan(
+        project, KIND, "Cross-check the annotations", author=author, model=model, settings=chosen
+    )
 
 
 def before(flagging: Job) -> list[Job]:
@@ -76,7 +87,7 @@ def before(flagging: Job) -> list[Job]:
     return [plan(project, author=flagging.author), flagging] if wanted and is_due(project) else [flagging]
 
 
-def check(work: Work, *, settings: dict[str, Any]) -> None:
+def check(work: Work, *, model: str, settings: dict[str, Any]) -> None:
     snapshot = snapshots.take(work.project)
     ids = {name: pk for pk, name in snapshot.relation_names.items()}
     found = document_views.to_learn_from(snapshot, "reviewed", work, to_train=True)
@@ -84,11 +95,14 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
     # What bag models or span models are tested on must not sway the flags of the rest.
     teaches = ["test" not in (one.split, *(entry.split for entry in one.entries)) for one in found]
     relations = Schema.of(work.project, snapshot.position).named_as_in(snapshot)
+    chosen, documents = training.settings_of(model, settings), [one.document for one in found]
+    parses.for_model(work.project, documents, chosen, work)
     extractions = cross_check(
-        [one.document for one in found],
+        model,
+        documents,
         teaches if any(teaches) else [True] * len(found),
         relations,
-        training.settings_of("spert", settings),
+        chosen,
         work,
     )
     readings.store(work, zip(found, extractions, strict=True), ids, out_of_fold=True)
@@ -125,16 +139,17 @@ def check(work: Work, *, settings: dict[str, Any]) -> None:
 def _unlabelled(
     one: Annotated, extraction: Extraction, symmetric: set[str]
 ) -> dict[tuple[Span, Span], FoundLabel]:
-    """For each pair of the document's mentions, the likeliest relation found that it has no label for."""
-    spans = [mention.span for mention in one.document.mentions]
-    claims = {(spans[label.head], spans[label.tail], label.relation) for label in one.document.labels}
+    """For each pair of the document's mentions, the likeliest relation found that their entities lack."""
+    entity = {mention.span: mention.entity or mention.span for mention in one.document.mentions}
+    ends = [entity[mention.span] for mention in one.document.mentions]
+    claims = {(ends[label.head], ends[label.tail], label.relation) for label in one.document.labels}
     claims |= {(tail, head, name) for head, tail, name in claims if name in symmetric}
     return {
         (label.head, label.tail): label
         for label in sorted(extraction.labels, key=lambda label: label.score)
-        if label.head in spans
-        and label.tail in spans
-        and (label.head, label.tail, label.relation) not in claims
+        if label.head in entity
+        and label.tail in entity
+        and (entity[label.head], entity[label.tail], label.relation) not in claims
     }
 
 
@@ -165,7 +180,10 @@ def _omitted(
 ) -> Iterator[tuple[NewLabel, FoundLabel]]:
     """A complete document says NA of these pairs by its silence. As labels, they can be reviewed."""
     project, pks = writer.draft.project, [one.pk for one in batch]
-    states = mentions.of_documents(project, pks)
+    states, reach = (
+        mentions.of_documents(project, pks),
+        inf if project.sentence_range is None else project.sentence_range,
+    )
     documents = Document.objects.in_bulk(pks)
     judged = set(
         Label.objects.filter(document__in=pks, removed=None, verdict__isnull=False).values_list(
@@ -183,8 +201,9 @@ def _omitted(
                     na,
                     MODEL,
                     writer.draft.change,
+                    list(by_span),
                 )
-                if label.candidate not in judged:
+                if label.candidate not in judged and label.distance <= reach:
                     yield label, found
 
 

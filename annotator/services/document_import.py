@@ -3,10 +3,12 @@
 from annotator import models
 from annotator.models import Label, Mention
 from annotator.models.labels import candidate_key
+from annotator.models.texts import variant_of
 from annotator.services import splits, tables
 from annotator.services.predicates import Predicates
 from annotator.services.screening import Screen
 from annotator.services.writer import NewDocument, NewLabel, Stored, Writer, to_json
+from mlcore import sentences
 from mlcore.data import Document, split_of_pair
 from mlcore.errors import InputError
 
@@ -23,6 +25,8 @@ def add(
     new = []
     for one in documents:
         own = splits.own_split(one)
+        if is_annotated(one):
+            one.sentences = sentences.of(one)
         new.append(
             NewDocument(
                 one.text,
@@ -32,6 +36,7 @@ def add(
                 split or own,
                 one.complete,
                 to_json(one.extra),
+                "" if is_annotated(one) and len(one.sentences or ()) < 2 else to_json(one.sentences),
             )
         )
     stored = writer.documents(corpus, new)
@@ -61,20 +66,25 @@ def add(
             ]
             head, tail = one.mentions[first], one.mentions[second]
             pair = head.entity or head.name, tail.entity or tail.name
+            start, end, distance = sentences.passage(one.sentences or [], head.span, tail.span)
             labels.append(
                 NewLabel(
                     pk,
-                    0,
-                    len(one.text),
+                    start,
+                    end,
                     own_ids[first],
                     own_ids[second],
                     entities[pair[0]],
                     entities[pair[1]],
-                    candidate_key(digest, head.span, tail.span),
+                    candidate_key(
+                        digest, head.span, tail.span, (variant_of(head.gaps), variant_of(tail.gaps))
+                    ),
                     predicates[label.relation].relation_id,
                     IMPORTED,
                     given or split_of_pair(*pair),
                     bool(given),
+                    extra=to_json(label.extra),
+                    distance=distance,
                 )
             )
     if writer.labels(labels):

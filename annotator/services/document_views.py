@@ -7,17 +7,18 @@ from typing import NamedTuple
 import msgspec
 from django.db.models import Q
 
-from annotator.models import Amendment, Completion, Document, Snapshot
-from annotator.models.texts import document_id
+from annotator.models import Amendment, Completion, Document, Label, Snapshot
+from annotator.models.texts import document_id, spans_from
 from annotator.services import decisions, label_views, mentions, stored_labels, tables
 from annotator.services.mentions import State
 from annotator.services.stored_labels import Entry
 from mlcore import data
+from mlcore.errors import InputError
 from mlcore.progress import SILENT, Progress
 
 # Identical texts that have their split by hash share it, so only given splits can leak a verdict.
 ON_TEST_DOCUMENTS = label_views.ON_TEST_LABELS & Q(label__split_given=True)
-FIELDS = ("name", "split", "came_complete", "extra", "tokens", "text")
+FIELDS = ("name", "split", "came_complete", "extra", "tokens", "sentences", "raw", "text")
 
 
 class Annotated(NamedTuple):
@@ -51,7 +52,7 @@ def documents(
         progress.step("Reading the documents", done, total)
         done += len(page)
         states = mentions.of_documents(project, [row[0] for row in page], position, original=original)
-        for pk, name, split, came_complete, extra, tokens, text in page:
+        for pk, name, split, came_complete, extra, tokens, sentences, raw, text in page:
             entries = []
             if upcoming and upcoming[0] == pk:
                 entries, upcoming = list(upcoming[1]), next(labelled, None)
@@ -63,7 +64,8 @@ def documents(
                 text,
                 document_id(pk, name),
                 complete=complete.get(pk, came_complete),
-                tokens=msgspec.json.decode(tokens, type=list[data.Span]) if tokens else None,
+                tokens=spans_from(tokens) or None,
+                sentences=spans_from(sentences) or (None if raw else [(0, len(text))]),
                 extra=msgspec.json.decode(extra) if extra else None,
             )
             own = [state for state in states[pk] if not state.deleted]
@@ -77,7 +79,7 @@ def documents(
 def to_learn_from(
     snapshot: Snapshot, view: str, progress: Progress, *, to_train: bool = False
 ) -> list[Annotated]:
-    """What span models train on and are scored against."""
+    """What span and pair models train on and are scored against."""
     project, among = snapshot.project, None
     if view == "reviewed":
         touched = (Amendment.objects.filter(project=project), Completion.objects.filter(project=project))
@@ -91,17 +93,31 @@ def to_learn_from(
     return [one for one in found if one.document.complete or one.document.mentions]
 
 
+def with_label(snapshot: Snapshot, label: Label) -> tuple[data.Document, data.Label]:
+    """Its document, and itself among that one's mentions, whatever its verdict."""
+    [(_, _, document, _)] = documents(snapshot, "reviewed", among=Q(pk=label.document_id))
+    states = {
+        one.mention: one
+        for one in mentions.of_documents(snapshot.project, [label.document_id])[label.document_id]
+    }
+    if any(pk not in states or states[pk].deleted for pk in (label.head_id, label.tail_id)):
+        raise InputError("A mention of this label has been deleted.")
+    parts = [mention.parts for mention in document.mentions]
+    head, tail = (parts.index(states[pk].value("").parts) for pk in (label.head_id, label.tail_id))
+    return document, data.Label(head, tail, snapshot.relation_names[label.relation_id])
+
+
 def in_split(found: Iterable[Annotated], split: str) -> list[data.Document]:
     return [one.document for one in found if one.split == split]
 
 
 def _annotate(document: data.Document, states: list[State], entries: list[Entry]) -> list[Entry]:
-    """Mentions on one span become one, unless their types differ. Return the entries that became labels."""
+    """Mentions on the same words become one, unless their types differ. Return its labels' entries."""
     types = {state.span: state.type for state in reversed(states) if state.type}
-    merged: dict[tuple[data.Span, str], data.Mention] = {}
+    merged: dict[tuple[data.Span, str, str], data.Mention] = {}
     keys = {}
     for state in states:
-        key = keys[state.mention] = state.span, state.type or types.get(state.span, "")
+        key = keys[state.mention] = state.span, state.type or types.get(state.span, ""), state.gaps
         if key not in merged or not merged[key].entity:
             merged[key] = state._replace(type=key[1]).value(document.text)
     places = {key: place for place, key in enumerate(merged)}

@@ -15,6 +15,7 @@ from annotator.models import (
     Job,
     Label,
     Mention,
+    Parse,
     Predicate,
     Relation,
     Triple,
@@ -23,7 +24,17 @@ from annotator.models.log import Logged
 from annotator.services import changes, decisions, processes, tables
 from annotator.services.work import Work
 
-LOGGED: tuple[type[Logged], ...] = (Label, Mention, Document, Corpus, Triple, Entity, Predicate, Relation)
+LOGGED: tuple[type[Logged], ...] = (
+    Label,
+    Mention,
+    Parse,
+    Document,
+    Corpus,
+    Triple,
+    Entity,
+    Predicate,
+    Relation,
+)
 
 
 class Draft:

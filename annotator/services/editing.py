@@ -19,7 +19,7 @@ from annotator.models import (
     Verdict,
 )
 from annotator.models.labels import STANDING
-from annotator.services import changes, edits, mentions, pairing, schema, verdicts
+from annotator.services import changes, edits, mentions, pairing, schema, sentence_range, verdicts
 from annotator.services.mentions import State
 from mlcore.data import Span
 from mlcore.errors import InputError
@@ -205,7 +205,11 @@ class Editor:
                 self._record(label, Kind.RIGHT if len(standing) == 1 else Kind.WRONG)
 
     def _new_label(self, head: State, tail: State, relation: Relation) -> Label:
-        row = pairing.label_between(self.document, head, tail, relation.pk, Label.Origin.HUMAN, self.change)
+        names = [state.span for state in self.states.values() if not state.deleted]
+        row = pairing.label_between(
+            self.document, head, tail, relation.pk, Label.Origin.HUMAN, self.change, names
+        )
+        sentence_range.check(self.project, row.distance)
         label = Label.objects.create(project=self.project, added=self.change, **row._asdict())
         self.labels.append(label)
         return label

@@ -24,7 +24,7 @@ SPLITS = (*data.SPLITS, verified.SPLIT)
 
 
 def plan(run: Run, *, author: str, split: str = "test") -> Job:
-    if run.kind == "span" and split == verified.SPLIT:
+    if run.kind != "bag" and split == verified.SPLIT:
         raise InputError("A verified test set holds bags. Score this run on the test or the dev split.")
     return jobs.plan(
         run.project, "evaluate", f"Evaluate {run} on {split}", author=author, run=run.pk, split=split
@@ -33,7 +33,7 @@ def plan(run: Run, *, author: str, split: str = "test") -> Job:
 
 def evaluate(work: Work, *, run: int, split: str) -> None:
     trained, snapshot = work.project.runs.get(pk=run), snapshots.take(work.project)
-    if trained.kind == "span":
+    if trained.kind != "bag":
         span_evaluation.evaluate(work, trained, snapshot, split)
         return
     scored = test_of(snapshot, split, work).score(trained, work)

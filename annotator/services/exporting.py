@@ -14,7 +14,17 @@ from django.db import transaction
 from msgspec import structs
 
 from annotator.models import Job, Project, Snapshot
-from annotator.services import archive_export, facts, jobs, selection, snapshots, span_export, stats, tables
+from annotator.services import (
+    archive_export,
+    facts,
+    jobs,
+    selection,
+    sentence_range,
+    snapshots,
+    span_export,
+    stats,
+    tables,
+)
 from annotator.services.selection import Choice
 from annotator.services.work import Work
 from mlcore.data import NA, SPLITS, Row
@@ -102,6 +112,8 @@ def export(work: Work, *, format: str, snapshot: int, by_split: bool, options: d
                 counts = archive_export.write(taken, stream, work)
             else:
                 opennre.write(_rows(taken, choice, counts, work), stream)
+    if format not in TITLES and (beyond := sentence_range.left_out(taken)):
+        counts["out_of_range"] = beyond
     with transaction.atomic():
         work.finish(file=path.name, bytes=path.stat().st_size, snapshot=snapshot, **counts)
 
@@ -112,6 +124,8 @@ def _rows(snapshot: Snapshot, choice: Choice, counts: Counter[str], work: Work) 
         counts["rows"] += 1
         if entry.document:
             extra["document"] = entry.document
+        if entry.place.distance:
+            extra[sentence_range.FIELD] = entry.place.distance
         if entry.decided_by:
             extra |= {
                 "origin": entry.origin,

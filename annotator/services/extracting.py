@@ -22,7 +22,7 @@ def plan(
             f"That is {length:,} characters, and {MAX_CHARACTERS:,} are read at once at most. "
             "Longer texts are read by predicting for the project's documents."
         )
-    chosen = runs.span_run(project, run)
+    chosen = (not run and document and project.runs.suggesting()) or runs.span_run(project, run)
     return jobs.plan(
         project,
         KIND,

@@ -6,7 +6,16 @@ from pathlib import Path
 from annotator import models
 from annotator.models import Job, Label, Project
 from annotator.models.labels import candidate_key
-from annotator.services import archive_import, document_import, jobs, mentions, splits, tables
+from annotator.services import (
+    archive_import,
+    document_import,
+    jobs,
+    mentions,
+    parses,
+    sentence_range,
+    splits,
+    tables,
+)
 from annotator.services.drafts import open_draft
 from annotator.services.predicates import Predicates
 from annotator.services.screening import Screen
@@ -60,6 +69,7 @@ def import_data(
     with open_draft(work) as draft:
         writer, predicates = Writer(draft), Predicates(draft)
         declared: dict[int, Relation] = {}
+        imported_parses = parses.Imported(writer)
         for path in map(Path, paths):
             corpus = path.name if len(paths) <= jobs.FILES_NAMED else jobs.name_files(paths)
             items = screen.good(formats.read(path, format=format, progress=work))
@@ -77,7 +87,8 @@ def import_data(
                         for item in batch
                         if isinstance(item, Relation)
                     }
-                    document_import.add(writer, predicates, corpus, documents, split or "", screen)
+                    new = imported_parses.take(documents)
+                    document_import.add(writer, predicates, corpus, new, split or "", screen)
                     _add_rows(
                         writer,
                         predicates,
@@ -91,11 +102,21 @@ def import_data(
             shared := splits.shared_pairs(Label.objects.filter(project=work.project, removed=None))
         ):
             screen.note(f"{shared:,} entity pairs are in both train and test, which flatters test scores.")
+        for note in (*imported_parses.notes(), *sentence_range.notes(draft)):
+            screen.note(note)
         with draft.publishing():
             mentions.add_types(work.project, writer.types)
-            symmetric = [pk for pk, relation in declared.items() if relation.symmetric]
-            models.Relation.objects.filter(pk__in=symmetric).update(symmetric=True)
+            _describe_relations(declared)
             work.finish(added=+writer.added, **screen.report())
+
+
+def _describe_relations(declared: dict[int, Relation]) -> None:
+    """A file fills in only what is still empty."""
+    fields = ("wording", "guideline", "head_types", "tail_types", "symmetric")
+    for pk, stored in models.Relation.objects.in_bulk(declared).items():
+        for name in fields:
+            setattr(stored, name, getattr(stored, name) or getattr(declared[pk], name))
+        stored.save(update_fields=fields)
 
 
 def _add_rows(
@@ -117,7 +138,7 @@ def _add_rows(
     labels = []
     for row, document, head, tail in zip(rows, documents, mentions[::2], mentions[1::2], strict=True):
         own_split = splits.own_split(row)
-        given = split or own_split
+        given, distance = split or own_split, sentence_range.own_distance(row)
         labels.append(
             NewLabel(
                 document.id,
@@ -134,6 +155,7 @@ def _add_rows(
                 bool(given),
                 row.id,
                 to_json(row.extra),
+                distance,
             )
         )
     if writer.labels(labels):

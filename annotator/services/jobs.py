@@ -30,6 +30,7 @@ KINDS = {
     "kb": ("data", "knowledge.import_kb"),
     "relations": ("data", "relations_table.import_relations"),
     "align": ("data", "alignment.align"),
+    "parse": ("data", "parses.parse"),
     "seeds": ("data", "seeds.pick"),
     "bootstrap": ("data", "bootstrap_rounds.advance"),
     "dropped": ("data", "dropped_labels.preview"),
@@ -46,6 +47,7 @@ KINDS = {
     "preview": ("data", "exporting.preview"),
     "wording": ("interactive", "wordings.try_out"),
     "words": ("interactive", "heat_maps.draw"),
+    "path": ("interactive", "paths.trace"),
     "extract": ("interactive", "extracting.extract"),
 }
 RESEND_AFTER = timedelta(minutes=1)

@@ -7,7 +7,7 @@ from typing import Any
 
 from annotator.models import Project
 from annotator.models.labels import label_id
-from annotator.services import audits, bulk, facts, patterns, tables
+from annotator.services import audits, bulk, facts, patterns, sentence_range, tables
 from annotator.services.cards import Deck
 from annotator.services.queue import Filters
 from annotator.services.review_file import LabelIds
@@ -47,6 +47,7 @@ def records(project: Project, sentences: Sequence[Sentence]) -> list[dict[str, A
             "verdict": found.outcome or None,
             "split": found.split,
             "text": found.row.text,
+            sentence_range.FIELD: found.distance,
             **{
                 key: {"id": m.entity, "name": m.name, "pos": (m.start, m.end)}
                 for key, m in (("h", found.row.head), ("t", found.row.tail))

@@ -9,10 +9,11 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from annotator.models import Run, Snapshot
+from annotator.services import parses
 from annotator.services.schema import Schema
 from mlcore import models
 from mlcore.data import Document, Row
-from mlcore.extraction import Extraction, FoundLabel
+from mlcore.extraction import Extraction, FoundLabel, as_posed
 from mlcore.prediction import Examination, HeatMap, Prediction
 from mlcore.progress import Progress
 
@@ -24,11 +25,12 @@ def relations_now(run: Run, schema: Schema) -> dict[str, tuple[int, bool]]:
 
 
 class LoadedSpanRun:
-    """It speaks in the relations of `snapshot`, through any rename, merge or inversion since training."""
+    """A span or pair model. It speaks in the relations of `snapshot`, whatever became of its own."""
 
     def __init__(self, run: Run, snapshot: Snapshot, model: Any = None) -> None:
         self.model = model or models.load(run.folder)
         schema, names = Schema.of(snapshot.project, snapshot.position), snapshot.relation_names
+        self.run = run
         self.ids = {name: pk for pk, name in names.items()}
         self.relations = {relation.name: relation for relation in schema.named_as_in(snapshot)}
         self.now = {
@@ -36,7 +38,12 @@ class LoadedSpanRun:
             for old, (pk, inverted) in relations_now(run, schema).items()
         }
 
+    def posed(self, document: Document) -> Document:
+        """What it may see of a document."""
+        return as_posed(document) if self.run.kind == "span" else structs.replace(document, labels=())
+
     def extract(self, documents: Sequence[Document], progress: Progress) -> Iterator[Extraction]:
+        parses.for_model(self.run.project, documents, self.model.settings, progress)
         for document, found in zip(documents, self.model.extract(documents, progress), strict=True):
             types = {one.span: one.type for one in found.mentions} | {
                 m.span: m.type for m in document.mentions

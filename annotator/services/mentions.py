@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from annotator.models import Amendment, Change, Completion, Document, Entity, Label, Mention, Project
+from annotator.models.texts import spans_from
 from annotator.services import tables
 from mlcore import data
 from mlcore.errors import InputError
@@ -24,19 +25,24 @@ class State(NamedTuple):
     key: str | None  # its entity's
     deleted: bool = False
     amended: bool = True
+    gaps: str = ""  # A discontinuous mention has them as long as it keeps its span.
 
     @property
     def span(self) -> data.Span:
         return self.start, self.end
 
-    def value(self, text: str) -> data.Mention:
-        return data.Mention(self.start, self.end, self.key or "", text[self.start : self.end], self.type)
+    def value(self, text: str, offset: int = 0) -> data.Mention:
+        """`text` starts at `offset` in the document."""
+        start, end, gaps = self.start - offset, self.end - offset, tuple(spans_from(self.gaps))
+        name = data.Mention(start, end, gaps=gaps).words(text)
+        return data.Mention(start, end, self.key or "", name, self.type, gaps)
 
 
 def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:
     """By mention, what the latest of these says."""
     fields = ("mention", "start", "end", "type", "entity", "entity__key", "deleted")
-    return {row[0]: State(*row) for row in amendments.order_by("pk").values_list(*fields)}
+    rows = amendments.order_by("pk").values_list(*fields, "mention__start", "mention__end", "mention__gaps")
+    return {row[0]: State(*row[:7])._replace(gaps=row[9] * (row[1:3] == row[7:9])) for row in rows}
 
 
 def amended_among(ids: Collection[int]) -> dict[int, State]:
@@ -53,9 +59,9 @@ def of_documents(
         amendments = Amendment.objects.filter(document__in=[] if original else batch).standing(position)
         states = amended(amendments)
         supplied = Mention.objects.visible(project, position).filter(document__in=batch, drawn=False)
-        fields = ("document", "pk", "start", "end", "type", "entity", "entity__key")
-        for document, *row in supplied.order_by("document", "pk").values_list(*fields):
-            found[document].append(states.pop(row[0], State(*row)._replace(amended=False)))
+        fields = ("document", "gaps", "pk", "start", "end", "type", "entity", "entity__key")
+        for document, gaps, *row in supplied.order_by("document", "pk").values_list(*fields):
+            found[document].append(states.pop(row[0], State(*row)._replace(amended=False, gaps=gaps)))
         for document, mention in dict.fromkeys(amendments.order_by("pk").values_list("document", "mention")):
             if mention in states:
                 found[document].append(states[mention])
@@ -110,8 +116,8 @@ def _bag_entity(label: Label, mention: Mention, state: State | None, change: Cha
     if entity := state.entity if state else mention.entity_id:
         return entity
     # A mere resize does not move a supplied label, which would cost all the flags.
-    span = state if state and label.origin == Label.Origin.HUMAN else mention
-    return entity_called(label.document.text[span.start : span.end], change).pk
+    text, follows = label.document.text, label.origin == Label.Origin.HUMAN
+    return entity_called(state.value(text).name if state and follows else mention.words(text), change).pk
 
 
 def entity_called(name: str, change: Change) -> Entity:

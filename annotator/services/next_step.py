@@ -8,7 +8,7 @@ WORTH_TRAINING = 20  # complete documents that the active run has not seen
 
 
 def _in_annotation(project: Project) -> str:
-    run = project.runs.active("span")
+    run = project.runs.suggesting()
     new = (
         stats.completions_since(project, run.snapshot.position) if run else stats.complete_documents(project)
     )
@@ -26,9 +26,13 @@ def of(project: Project) -> str:
     if held.raw_documents and held.triples:
         aligned = done.filter(kind="align").first()
         arrived = done.filter(kind__in=["import", "kb"], pk__gt=aligned.pk if aligned else 0)
-        if not aligned or any(result.get("added") for result in arrived.values_list("result", flat=True)):
+        if not aligned or aligned.result["sentence_range"] < (project.sentence_range or 0):
+            return "align"
+        if any(result.get("added") for result in arrived.values_list("result", flat=True)):
             return "align"
     if stats.complete_documents(project) and not held.triples:
+        if held.often_cross_sentences and run is None:
+            return "train_pairs"
         return _in_annotation(project)
     if not held.labels:
         return "mend_alignment" if held.triples else "import_triples"

@@ -34,20 +34,21 @@ class Option(NamedTuple):
 
 def options_of(settings: type[msgspec.Struct]) -> list[Option]:
     hints = get_type_hints(settings, include_extras=True)
-    return [
-        Option(field.name, hints[field.name].__origin__, field.default, hints[field.name].__metadata__[-1])
-        for field in msgspec.structs.fields(settings)
-    ]
+    found = []
+    for field in msgspec.structs.fields(settings):
+        kind, meta = hints[field.name].__origin__, hints[field.name].__metadata__[-1]
+        if field.default is None:  # A number that may be left empty has its bounds inside.
+            kind, bounds = get_args(get_args(kind)[0])
+            meta = msgspec.Meta(description=meta.description, ge=bounds.ge, le=bounds.le)
+        found.append(Option(field.name, kind, field.default, meta))
+    return found
 
 
 def parse(settings: type[Settings], values: Mapping[str, Any], unused: Collection[str] = ()) -> Settings:
     options = {option.name: option for option in options_of(settings) if option.name not in unused}
     if unknown := values.keys() - options.keys():
         raise InputError(f"There is no setting “{min(unknown)}”. Choose from {', '.join(options)}.")
-    values = {
-        name: _parts(options[name], value) if options[name].is_list else value
-        for name, value in values.items()
-    }
+    values = {name: _typed(options[name], value) for name, value in values.items()}
     try:
         return msgspec.convert(values, settings, strict=False)
     except msgspec.ValidationError as error:
@@ -84,6 +85,12 @@ def without_server_paths(settings: type[msgspec.Struct], values: Mapping[str, An
             refuse_server_paths(settings, {name: value})
             kept[name] = value
     return kept
+
+
+def _typed(option: Option, value: Any) -> Any:
+    if option.default is None and str(value).strip().lower() in ("", "auto", "none"):
+        return None
+    return _parts(option, value) if option.is_list else value
 
 
 def _parts(option: Option, value: Any) -> list[str]:

@@ -2,26 +2,32 @@
 
 from annotator.models import Change, Document, Label, Mention
 from annotator.models.labels import candidate_key
-from annotator.services import mentions
+from annotator.services import mentions, sentence_range
 from annotator.services.mentions import State
 from annotator.services.writer import NewLabel
 from mlcore import sentences
-from mlcore.data import split_of_pair
+from mlcore.data import Span, split_of_pair
 
 
 def label_between(
-    document: Document, head: State, tail: State, relation: int, origin: str, change: Change
+    document: Document,
+    head: State,
+    tail: State,
+    relation: int,
+    origin: str,
+    change: Change,
+    names: list[Span],
 ) -> NewLabel:
+    """No sentence ends inside one of `names`."""
     rows = Mention.objects.in_bulk([head.mention, tail.mention])
     first, second = rows[head.mention], rows[tail.mention]
-    keys = [state.key or document.text[state.start : state.end] for state in (head, tail)]
+    keys = [state.key or state.value(document.text).name for state in (head, tail)]
     with_split = Label.objects.filter(document=document, split_given=True)
     given = document.split or with_split.values_list("split", flat=True).first()
     # Its passage also holds the mentions as they first were.
     edges = [*head.span, *tail.span, first.start, first.end, second.start, second.end]
-    start, end = (
-        sentences.around(document.text, min(edges), max(edges)) if document.raw else (0, document.length)
-    )
+    spans = sentence_range.sentences_near(document, min(edges), max(edges), names)
+    start, end, _ = sentences.passage(spans, (min(edges), max(edges)), head.span)
     return NewLabel(
         document.pk,
         start,
@@ -40,4 +46,5 @@ def label_between(
         origin,
         given or split_of_pair(*keys),
         bool(given),
+        distance=sentences.passage(spans, head.span, tail.span)[2],
     )

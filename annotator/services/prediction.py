@@ -21,7 +21,7 @@ def plan(run: Run, *, author: str, split: str | None = None) -> Job:
 
 def predict(work: Work, *, run: int, split: str | None) -> None:
     trained, snapshot = work.project.runs.get(pk=run), snapshots.take(work.project)
-    if trained.kind == "span":
+    if trained.kind != "bag":
         span_prediction.predict(work, trained, snapshot, split, work.job.output / FILE)
         return
     rows = [

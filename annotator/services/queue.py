@@ -10,7 +10,7 @@ from django.db.models import Case, QuerySet, When
 from numpy.typing import NDArray
 
 from annotator.models import FlagSet, Label, Project, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED
+from annotator.models.labels import REJECTED, UNREVIEWED, within
 from annotator.services import scores, search, tables
 from mlcore.data import SPLITS
 from mlcore.flags import groups
@@ -181,7 +181,11 @@ def _among(values: Ids, ordered: Ids) -> NDArray[np.bool_]:
 
 @lru_cache(maxsize=2)
 def _index(project: Project, position: int) -> Index:
-    labels = Label.objects.of(project, position).exclude(origin=Label.Origin.HUMAN)
+    labels = (
+        Label.objects.of(project, position)
+        .exclude(origin=Label.Origin.HUMAN)
+        .filter(within(project.sentence_range))
+    )
     split = Case(*(When(split=name, then=number) for number, name in enumerate(SPLITS)))
     found = tables.pages(
         labels.annotate(part=split), "head_entity", "tail_entity", "relation", "part", size=50_000

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from annotator.models import Label, Snapshot
-from annotator.services import label_views, stored_labels
+from annotator.services import label_views, sentence_range, stored_labels
 from annotator.services.stored_labels import Entry
 from mlcore.data import NA, pair_fraction
 from mlcore.errors import InputError
@@ -125,6 +125,7 @@ def choose(
         "na_rejected": original["na"] - changed.pop("kept_na", 0),
         "changed": dict(changed),
         "left_out": left_out,
+        "out_of_range": sentence_range.left_out(snapshot),
         "rows": int(keep.sum()),
         "positive": len(kept),
         "na": int((keep & ~positive).sum()),

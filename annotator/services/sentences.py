@@ -13,11 +13,11 @@ from mlcore.flags.patterns import pattern
 
 # A label that is clearly right needs no alternative.
 SUGGEST_ABOVE = 0.3
-MENTION = ("__start", "__end", "_entity__key")
+MENTION = ("__start", "__end", "_entity__key", "__gaps")
 FIELDS = (
     *("pk", "row_id", "sentence", "start", "candidate", "relation", "origin", "split"),
     *(end + field for end in ("head", "tail") for field in MENTION),
-    *("outcome", "verdict__change__author", "verdict__target", "document", "head", "tail"),
+    *("outcome", "verdict__change__author", "verdict__target", "distance", "document", "head", "tail"),
 )
 
 
@@ -38,6 +38,7 @@ class Sentence:
     target: Relation | None
     document: int
     offset: int  # of its text in the document
+    distance: int  # between its mentions, in sentences
     # Whether the review screen should stop at it.
     wanted: bool = True
 
@@ -78,15 +79,15 @@ def _sentence(
     stored: Any, states: dict[int, mentions.State], score: Score, schema: Schema, flags: Scores
 ) -> Sentence:
     pk, row_id, text, offset, stored_candidate, relation_id, origin, split = stored[:8]
-    outcome, author, target, document, head_id, tail_id = stored[14:]
+    outcome, author, target, distance, document, head_id, tail_id = stored[16:]
 
-    def mention(pk: int, start: int, end: int, key: str) -> Mention:
+    def mention(pk: int, start: int, end: int, key: str, gaps: str) -> Mention:
         state = states.get(pk)
         if state and offset <= state.start and state.end <= offset + len(text):
-            start, end = state.span
-        return Mention(start - offset, end - offset, key, text[start - offset : end - offset])
+            start, end, gaps = *state.span, state.gaps
+        return mentions.State(pk, start, end, "", None, key, gaps=gaps).value(text, offset)
 
-    head, tail = mention(head_id, *stored[8:11]), mention(tail_id, *stored[11:14])
+    head, tail = mention(head_id, *stored[8:12]), mention(tail_id, *stored[12:16])
     # A label that an audit drew may have been merged or inverted since.
     candidate, relation_id = schema.follow(stored_candidate, relation_id)
     if candidate != stored_candidate:
@@ -107,4 +108,5 @@ def _sentence(
         schema.relations.get(schema.follow(0, target)[1]) if target else None,
         document,
         offset,
+        distance,
     )

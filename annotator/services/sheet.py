@@ -1,12 +1,13 @@
 """A stretch of a document as the editor shows it: the text, people's work, and a model's suggestions."""
 
+from bisect import bisect_right
 from typing import Any
 
 from django.db.models import Q
 
 from annotator.models import Amendment, Document, Entity, Label, Project
 from annotator.models.labels import STANDING
-from annotator.services import mentions, readings, scores, search
+from annotator.services import mentions, readings, scores, search, sentence_range
 from annotator.services.mentions import State
 from annotator.services.schema import KEYS, Schema
 from mlcore.data import Span
@@ -44,6 +45,13 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
         (*_as_now(schema, moved.get(head, head), moved.get(tail, tail), relation), score)
         for head, tail, relation, score in found.labels
     ]
+    starts = [first for first, _ in sentence_range.sentences_near(document, start, end, list(own))]
+
+    def in_range(*ends: Span) -> bool:
+        earlier, later = sorted(ends)
+        apart = bisect_right(starts, later[0]) - bisect_right(starts, earlier[1] - 1)
+        return project.sentence_range is None or apart <= project.sentence_range
+
     types = [*project.mention_types, *(one["type"] for one in (*own.values(), *suggested))]
     return {
         "id": document.pk,
@@ -59,7 +67,10 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
             {"head": head, "tail": tail, "relation": schema.relations[relation].name, "score": score}
             for head, tail, relation, score in proposals
             if head in spans and tail in spans and head != tail and (head, tail, relation) not in judged
+            if in_range(head, tail)
         ],
+        "sentence_starts": [first for first in starts if start < first < end],
+        "sentence_range": project.sentence_range,
         "types": list(dict.fromkeys(filter(None, types))),
         "relations": _relations(schema),
     }
@@ -90,6 +101,8 @@ def _mentions(states: list[State], doubted: set[Span]) -> dict[Span, dict[str, A
                 state.span, {"span": state.span, "type": "", "entity": None, "doubted": state.span in doubted}
             )
             one["type"] = one["type"] or state.type
+            if state.gaps:
+                one["parts"] = state.value("").parts
             if state.entity and not one["entity"]:
                 one["entity"] = {"id": state.key, "name": str(names[state.entity])}
     return merged

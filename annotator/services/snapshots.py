@@ -1,3 +1,5 @@
+from copy import copy
+
 from django.db import transaction
 
 from annotator.models import Project, Snapshot
@@ -29,6 +31,7 @@ def now(project: Project, view: str = "reviewed") -> Snapshot:
         position=project.position,
         data_position=project.data_position,
         schema=names,
+        sentence_range=project.sentence_range,
         flags=flags,
     )
 
@@ -42,6 +45,13 @@ def take(project: Project, view: str = "reviewed") -> Snapshot:
         return same
     new.save()
     return new
+
+
+def at_any_distance(snapshot: Snapshot) -> Snapshot:
+    """To read the labels beyond its sentence range too."""
+    whole = copy(snapshot)
+    whole.sentence_range = None
+    return whole
 
 
 def find(project: Project, pk: int, view: str) -> Snapshot:

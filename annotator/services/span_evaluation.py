@@ -1,4 +1,4 @@
-"""A span model's scores and mistakes, always against the reviewed documents."""
+"""A span or pair model's scores and mistakes, always against the reviewed documents."""
 
 from typing import Any, NamedTuple
 
@@ -6,13 +6,12 @@ from django.db import transaction
 from django.db.models import Count
 
 from annotator.models import Document, Evaluation, Mistake, Run, Snapshot
-from annotator.services import document_views
+from annotator.services import document_metrics, document_views, snapshots
 from annotator.services.document_views import Annotated
 from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
 from mlcore.errors import InputError
-from mlcore.extraction import MISTAKES, Extraction, as_posed
-from mlcore.spert import scoring
+from mlcore.extraction import MISTAKES
 
 CONTEXT = 300
 
@@ -27,10 +26,10 @@ class Scored(NamedTuple):
 
 
 def evaluate(work: Work, run: Run, snapshot: Snapshot, split: str) -> None:
-    gold = document_views.to_learn_from(snapshot, "reviewed", work)
+    gold = _gold(work, run, snapshot)
     if not _scorable(gold, split):
         raise InputError(f"The {split} split has no complete document and no decided label to score against.")
-    scored = _score(work, run, LoadedSpanRun(run, snapshot), snapshot, gold, split)
+    scored = _score(work, LoadedSpanRun(run, snapshot), snapshot, gold, split)
     with transaction.atomic():
         scored.save()
         work.finish(
@@ -41,14 +40,14 @@ def evaluate(work: Work, run: Run, snapshot: Snapshot, split: str) -> None:
 def for_new_run(work: Work, run: Run, model: LoadedSpanRun) -> list[Scored]:
     """Its scores and the previous run's, unsaved."""
     snapshot = run.snapshot
-    gold = document_views.to_learn_from(snapshot, "reviewed", work)
-    unseen = ["test"] if run.settings["train_on_dev"] else ["test", "dev"]
+    gold = _gold(work, run, snapshot)
+    unseen = ["test"] if run.settings.get("train_on_dev") else ["test", "dev"]
     if not (split := next((split for split in unseen if _scorable(gold, split)), "")):
         return []
-    previous = work.project.runs.activated("span").filter(snapshot__position__lte=snapshot.position)[:1]
+    previous = work.project.runs.activated(run.kind).filter(snapshot__position__lte=snapshot.position)[:1]
     return [
-        _score(work, run, model, snapshot, gold, split),
-        *(_score(work, other, LoadedSpanRun(other, snapshot), snapshot, gold, split) for other in previous),
+        _score(work, model, snapshot, gold, split),
+        *(_score(work, LoadedSpanRun(other, snapshot), snapshot, gold, split) for other in previous),
     ]
 
 
@@ -58,30 +57,22 @@ def _scorable(gold: list[Annotated], split: str) -> list[Annotated]:
     return [one for one in own if one.document.complete] or [one for one in own if one.document.labels]
 
 
-def _score(
-    work: Work, run: Run, model: LoadedSpanRun, snapshot: Snapshot, gold: list[Annotated], split: str
-) -> Scored:
-    test = _scorable(gold, split)
+def _gold(work: Work, run: Run, snapshot: Snapshot) -> list[Annotated]:
+    """A pair model's recall counts the relations beyond the sentence range too."""
+    read = snapshots.at_any_distance(snapshot) if run.kind == "pair" else snapshot
+    return document_views.to_learn_from(read, "reviewed", work)
+
+
+def _score(work: Work, model: LoadedSpanRun, snapshot: Snapshot, gold: list[Annotated], split: str) -> Scored:
+    run, test = model.run, _scorable(gold, split)
     documents = [one.document for one in test]
-    posed = list(map(as_posed, documents))
-    symmetric = {name for name, relation in model.relations.items() if relation.symmetric}
-    found = scoring.evaluate(
-        documents, list(map(Extraction.onto, model.extract(posed, work), posed)), symmetric
-    )
-    seen = {
-        one.document.text
-        for one in gold
-        if one.split == "train" or (one.split == "dev" and run.settings["train_on_dev"])
-    }
-    given = not documents[0].complete
-    metrics = {
-        "entity_f1": None if given else found.entity_f1,
-        "relation_f1": found.relation_f1,
-        "convention": "strict, micro" + ", between given mentions" * given,
-        "documents": found.documents,
+    measure = document_metrics.of_spans if run.kind == "span" else document_metrics.of_pairs
+    metrics, made = measure(model, documents, work)
+    learnt = ["train", "dev"] if run.settings.get("train_on_dev") else ["train"]
+    seen = {one.document.text for one in gold if one.split in learnt}
+    metrics |= {
+        "documents": len(documents),
         "texts_shared_with_train": sum(document.text in seen for document in documents),
-        **{name: _table(getattr(found, name)) for name in ("entities", "strict", "boundaries")},
-        "overlapping": _figures(found.overlapping),
     }
     evaluation = Evaluation(run=run, snapshot=snapshot, split=split, metrics=metrics)
     mistakes = [
@@ -93,24 +84,17 @@ def _score(
             gold=mistake.gold and mistake.gold._asdict(),
             predicted=mistake.predicted and mistake.predicted._asdict(),
         )
-        for mistake in found.mistakes
+        for mistake in made
     ]
     return Scored(evaluation, mistakes)
 
 
-def _figures(score: scoring.Score) -> dict[str, float]:
-    return {
-        name: getattr(score, name) for name in ("precision", "recall", "f1", "right", "predicted", "gold")
-    }
-
-
-def _table(scores: scoring.Scores) -> dict[str, Any]:
-    return {
-        "micro": _figures(scores.micro),
-        "macro_f1": scores.macro_f1,
-        "by_type": {name: _figures(score) for name, score in scores.by_type.items()},
-        "by_length": {name: _figures(score) for name, score in scores.by_length.items()},
-    }
+def alike(scored: Evaluation) -> list[Evaluation]:
+    """Each pair run's latest on the same labels, by model and training range."""
+    runs = scored.run.project.runs.of_kind("pair")
+    same = Evaluation.objects.filter(run__in=runs, snapshot=scored.snapshot, split=scored.split)
+    latest = {one.run_id: one for one in same.select_related("run").order_by("pk")}
+    return sorted(latest.values(), key=lambda one: (one.run.model, one.metrics["sentence_range"], one.run_id))
 
 
 def summary(scored: Evaluation) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Reading a project's documents with a span model: for suggestions, and for a file."""
+"""Reading a project's documents with a span or pair model: for suggestions, and for a file."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
 from mlcore import data
 from mlcore.errors import InputError
-from mlcore.extraction import Extraction, as_posed
+from mlcore.extraction import Extraction
 from mlcore.progress import Part
 
 # What a new run reads unasked: more than anyone annotates before the next one.
@@ -30,7 +30,11 @@ def predict(work: Work, run: Run, snapshot: Snapshot, split: str | None, path: P
     counts = dict.fromkeys(("documents", "mentions", "labels"), 0)
     with path.open("wb") as stream:
         for one, extraction in read(work, model, found, total):
-            line = {"id": one.document.id, "split": one.split, **record(as_posed(one.document), extraction)}
+            line = {
+                "id": one.document.id,
+                "split": one.split,
+                **record(model.posed(one.document), extraction),
+            }
             stream.write(msgspec.json.encode(line) + b"\n")
             for name in counts:
                 counts[name] += 1 if name == "documents" else len(line[name])
@@ -64,7 +68,9 @@ def read(
     done = 0
     for batch in tables.batches_of_text(documents, lambda one: len(one.document.text)):
         part = Part(work, "Predicting", done, len(batch), total)
-        pairs = list(zip(batch, model.extract([as_posed(one.document) for one in batch], part), strict=True))
+        pairs = list(
+            zip(batch, model.extract([model.posed(one.document) for one in batch], part), strict=True)
+        )
         readings.store(work, (pair for pair in pairs if not pair[0].document.complete), model.ids)
         done += len(batch)
         yield from pairs

@@ -1,4 +1,4 @@
-"""Training a span model, scoring it beside the run before, and making its first suggestions."""
+"""Training a span or pair model, scoring it beside the run before, and making its first suggestions."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,8 +9,10 @@ from django.db import transaction
 from annotator.models import Run
 from annotator.services import (
     document_views,
+    parses,
     readings,
     runs,
+    snapshots,
     span_evaluation,
     span_prediction,
 )
@@ -24,25 +26,29 @@ from mlcore.errors import InputError
 
 def train(work: Work, run: Run, settings: Any, checkpoints: Path) -> None:
     taken = run.snapshot
-    found = document_views.to_learn_from(taken, run.labels, work, to_train=True)
+    # A pair model has its own range, and must not take the relations beyond another for NA.
+    read = snapshots.at_any_distance(taken) if run.kind == "pair" else taken
+    found = document_views.to_learn_from(read, run.labels, work, to_train=True)
     train, dev = (document_views.in_split(found, split) for split in ("train", "dev"))
     if not train:
         raise InputError(
-            "There is nothing to train on in the train split. SpERT learns from documents that are marked "
-            "complete and from labels that were decided. The original view takes unreviewed labels too."
+            "There is nothing to train on in the train split. This model learns from documents that are "
+            "marked complete and from labels that were decided. "
+            "The original view takes unreviewed labels too."
         )
     tested = (entry for one in found if one.split == "test" for entry in one.entries)
     if run.labels == "cleaned" and any(
         entry.decided_by == "person" and entry.split != "test" for entry in tested
     ):
         raise InputError(
-            "The flags have learnt from verdicts in SpERT's test documents, which are split by text. "
+            "The flags have learnt from verdicts in the test documents, which are split by text. "
             "Train on the reviewed view, or import the data with its own splits."
         )
     work.log(
         f"The {run.labels} documents of {taken}: "
         + ", ".join(f"{sum(one.split == split for one in found):,} {split}" for split in SPLITS)
     )
+    parses.for_model(work.project, train + dev, settings, work)
     schema = Schema.of(work.project, taken.position)
     trained = models.train(
         run.model,
@@ -54,7 +60,7 @@ def train(work: Work, run: Run, settings: Any, checkpoints: Path) -> None:
         progress=work,
     )
     trained.save(run.folder)
-    learnt = train + dev * settings.train_on_dev
+    learnt = train + dev * run.settings.get("train_on_dev", False)
     run.training_rows = Counter(label.relation for document in learnt for label in document.labels)
     # Scores and suggestions come from the model as it will be used from now on.
     loaded = LoadedSpanRun(run, taken)

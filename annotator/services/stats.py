@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, OuterRef
 
 from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple
-from annotator.models.labels import REJECTED, UNREVIEWED
+from annotator.models.labels import REJECTED, UNREVIEWED, within
 from annotator.services import decisions, flag_state, mentions
 from annotator.services.schema import Schema
 
@@ -23,10 +23,15 @@ class Totals(NamedTuple):
     bags: int
     by_relation: Counter[int]
     by_split: Counter[str]
+    across_sentences: int
 
     @property
     def labels(self) -> int:
         return self.by_relation.total()
+
+    @property
+    def often_cross_sentences(self) -> bool:
+        return self.across_sentences > 0.05 * self.labels
 
 
 def totals(project: Project) -> Totals:
@@ -35,16 +40,24 @@ def totals(project: Project) -> Totals:
 
 @lru_cache(maxsize=32)
 def _totals(project: Project, position: int) -> Totals:
-    labels = Label.objects.of(project, position).exclude(origin=Label.Origin.HUMAN)
+    labels = (
+        Label.objects.of(project, position)
+        .exclude(origin=Label.Origin.HUMAN)
+        .filter(within(project.sentence_range))
+    )
     by_relation, by_split = Counter[int](), Counter[str]()
-    for relation, split, count in labels.values_list("relation", "split").annotate(Count("pk")):
+    across = 0
+    for relation, split, distance, count in labels.values_list("relation", "split", "distance").annotate(
+        Count("pk")
+    ):
+        across += count * bool(distance)
         by_relation[relation] += count
         by_split[split] += count
     raw = Counter(dict(Document.objects.of(project, position).values_list("raw").annotate(Count("pk"))))
     entities, triples = (model.objects.of(project, position).count() for model in (Entity, Triple))
     supplied = Mention.objects.of(project, position).filter(drawn=False).count()
     bags = labels.values("head_entity", "tail_entity").distinct().count()
-    return Totals(raw.total(), raw[True], supplied, entities, triples, bags, by_relation, by_split)
+    return Totals(raw.total(), raw[True], supplied, entities, triples, bags, by_relation, by_split, across)
 
 
 class Review(NamedTuple):
@@ -77,7 +90,7 @@ class Review(NamedTuple):
 
 def review(project: Project) -> Review:
     found = Review(Counter(), Counter())
-    judged = Label.objects.of(project).filter(verdict__isnull=False)
+    judged = Label.objects.of(project).filter(within(project.sentence_range), verdict__isnull=False)
     for relation, outcome, origin, count in judged.values_list("relation", "outcome", "origin").annotate(
         Count("pk")
     ):
@@ -87,7 +100,9 @@ def review(project: Project) -> Review:
 
 def summary(project: Project) -> dict[str, Any]:
     held, progress, schema = totals(project), review(project), Schema.of(project)
-    created = Label.objects.of(project).filter(verdict__isnull=False, origin=Label.Origin.HUMAN)
+    created = Label.objects.of(project).filter(
+        within(project.sentence_range), verdict__isnull=False, origin=Label.Origin.HUMAN
+    )
     by_relation = held.by_relation + Counter(created.values_list("relation", flat=True))
     supplied = Label.objects.visible(project).exclude(origin=Label.Origin.HUMAN)
     same_bag = supplied.filter(head_entity=OuterRef("head_entity"), tail_entity=OuterRef("tail_entity"))
@@ -101,6 +116,8 @@ def summary(project: Project) -> dict[str, Any]:
         "triples": Triple.objects.of(project).count(),
         "bags": held.bags + new_bags,
         "labels": by_relation.total(),
+        "across_sentences": held.across_sentences,
+        "sentence_range": project.sentence_range,
         "verdicts": decisions.standing(project).count(),
         "reviewed": progress.reviewed,
         "confirmed": progress.confirmed,

@@ -9,8 +9,8 @@ from django.db.models import Q
 from msgspec import Struct
 
 from annotator.models import Document, Entity, Label, Mention, Snapshot
-from annotator.models.labels import label_id
-from annotator.models.texts import document_id
+from annotator.models.labels import label_id, within
+from annotator.models.texts import document_id, spans_from
 from annotator.services import tables
 from mlcore import data
 from mlcore.progress import SILENT, Progress
@@ -29,8 +29,8 @@ LABEL_FIELDS = (
     "row_id",
     "extra",
     "split_given",
+    "distance",
 )
-_decode_tokens = msgspec.json.Decoder(list[data.Span]).decode
 
 
 class Entry(Struct, gc=False):
@@ -57,12 +57,13 @@ class Place(NamedTuple):
     head: int
     tail: int
     split_given: bool
+    distance: int
 
 
 def candidates(
     snapshot: Snapshot, progress: Progress = SILENT, among: Q | None = None
 ) -> Iterator[list[Entry]]:
-    """Every label as it is stored, grouped by candidate and split, in the order of the documents.
+    """Every label in range as it is stored, grouped by candidate and split, in the order of the documents.
 
     `among` chooses some of the documents.
     """
@@ -70,7 +71,7 @@ def candidates(
     names = snapshot.relation_names
     documents, labels = (
         Document.objects.of(project, position).filter(among or Q()),
-        Label.objects.visible(project, position),
+        Label.objects.visible(project, position).filter(within(snapshot.sentence_range)),
     )
     named = Q(pk__in=Mention.objects.filter(document__in=documents).values("entity")) if among else Q()
     keys = dict(Entity.objects.filter(named, project=project).values_list("pk", "key"))
@@ -80,16 +81,16 @@ def candidates(
         done += len(page)
         texts = {row[0]: row for row in page}
         found = tables.values_among(
-            Mention.objects.all(), "document", texts, "pk", "start", "end", "entity", "name", "type"
+            Mention.objects.all(), "document", texts, "pk", "start", "end", "entity", "name", "type", "gaps"
         )
         ends = {row[0]: row for row in found}
         groups = defaultdict(list)
         for stored in tables.values_among(
             labels.order_by("document", "pk"), "document", texts, *LABEL_FIELDS
         ):
-            document, candidate, pk, start, end, head, tail, relation, origin, split, row_id, extra, given = (
-                stored
-            )
+            document, candidate, pk, start, end, head, tail, relation, origin, split, row_id, extra = stored[
+                :-2
+            ]
             _, text, tokens, raw, name = texts[document]
             row = data.Row(
                 text[start:end],
@@ -110,20 +111,21 @@ def candidates(
                     origin,
                     split,
                     source,
-                    Place(document, start, head, tail, given),
+                    Place(document, start, head, tail, *stored[-2:]),
                 )
             )
         yield from groups.values()
 
 
 def _mention(stored: Any, text: str, offset: int, keys: dict[int, str]) -> data.Mention:
-    _, start, end, entity, name, kind = stored
-    name = name or text[start:end]
-    return data.Mention(start - offset, end - offset, keys.get(entity, name), name, kind)
+    _, start, end, entity, name, kind, gaps = stored
+    gaps = tuple(spans_from(gaps)) if gaps else ()
+    name = name or (data.Mention(start, end, gaps=gaps).words(text) if gaps else text[start:end])
+    return data.Mention(start - offset, end - offset, keys.get(entity, name), name, kind, gaps)
 
 
 def _tokens(stored: str, start: int, end: int) -> list[data.Span]:
-    spans = _decode_tokens(stored)
+    spans = spans_from(stored)
     if start == 0 and spans[-1][1] <= end:
         return spans
     return [(first - start, last - start) for first, last in spans if start <= first and last <= end]

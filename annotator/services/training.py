@@ -35,6 +35,10 @@ def stored_settings(model: str, given: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in every.items() if name not in models.MODELS[model].unused_settings}
 
 
+def inherited(project: Project, model: str) -> dict[str, str]:
+    return {"parser": project.parser} if "parser" in models.entry(model).settings.__struct_fields__ else {}
+
+
 def plan(
     project: Project,
     *,
@@ -49,7 +53,15 @@ def plan(
             raise InputError("Name the model that these settings are for.")
         model, preset, _ = advice.of(project)
         settings = {"preset": preset}
-    chosen = stored_settings(model, settings or {})
+    model = advice.resolved(project, model)
+    chosen = stored_settings(model, inherited(project, model) | dict(settings or {}))
+    if (limit := project.sentence_range) is not None and "sentence_range" in chosen:
+        if (chosen["sentence_range"] or 0) > limit:
+            raise InputError(
+                f"The project's sentence range is {limit}. Widen that first, or train within it."
+            )
+        if chosen["sentence_range"] is None:
+            chosen["sentence_range"] = limit
     # Taken now: the run learns from what the user saw, however long it waits for a worker.
     snapshot = snapshots.take(project, labels)
     title = f"Train {models.MODELS[model].title}"
@@ -67,8 +79,8 @@ def plan(
 
 def plan_again(project: Project, *, author: str, kind: str = "") -> Job:
     """Like the active run, on the labels as reviewed so far."""
-    if kind not in ("", "bag", "span"):
-        raise InputError("A model's kind is bag or span.")
+    if kind not in ("", *models.KINDS):
+        raise InputError(f"A model's kind is one of {', '.join(models.KINDS)}.")
     if run := project.runs.active(kind):
         labels = "reviewed" if run.labels == "original" else run.labels
         return plan(project, author=author, model=run.model, labels=labels, settings=run.settings)
@@ -81,5 +93,5 @@ def train(work: Work, *, model: str, labels: str, settings: dict[str, Any], snap
         project=work.project, job=work.job, snapshot=taken, model=model, labels=labels, settings=settings
     )
     with runs.checkpoints(work.job) as checkpoints:
-        trainer = span_training if run.kind == "span" else bag_training
+        trainer = bag_training if run.kind == "bag" else span_training
         trainer.train(work, run, settings_of(model, settings), checkpoints)

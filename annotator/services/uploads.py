@@ -78,7 +78,9 @@ def plan_training(
     A `dry_run` only shows what its filter drops.
     """
     if model:
-        options.refuse_server_paths(models.entry(model).settings, settings)
+        options.refuse_server_paths(
+            models.entry(model).settings, settings, training.inherited(project, model)
+        )
     if vectors:
         settings = settings | {"vectors": str(store(project, [vectors], keep=True).path)}
     return (dropped_labels.plan if dry_run else training.plan)(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from annotator.models import Corpus, Document, Entity, Label, Mention
-from annotator.models.texts import digest_of
+from annotator.models.texts import digest_of, variant_of
 from annotator.services import tables
 from annotator.services.drafts import Draft
 from mlcore import data
@@ -25,6 +25,7 @@ class NewDocument(NamedTuple):
     split: str = ""
     complete: bool = False
     extra: str = ""
+    sentences: str = ""
 
 
 class NewLabel(NamedTuple):
@@ -44,6 +45,7 @@ class NewLabel(NamedTuple):
     split_given: bool
     row_id: str = ""
     extra: str = ""
+    distance: int = 0
 
 
 class Stored(NamedTuple):
@@ -81,13 +83,14 @@ class Writer:
                 "came_complete",
                 "complete",
                 "extra",
+                "sentences",
                 "text",
                 "length",
                 "corpus_id",
             )
             corpus_id = self._corpus(corpus)
             rows = [
-                (*key, d.split, d.complete, d.complete, d.extra, d.text, len(d.text), corpus_id)
+                (*key, d.split, d.complete, d.complete, d.extra, d.sentences, d.text, len(d.text), corpus_id)
                 for key, d in new
             ]
             for (key, document), pk in zip(new, self.draft.insert(Document, columns, rows), strict=True):
@@ -113,27 +116,31 @@ class Writer:
     ) -> list[Stored]:
         """Each comes with the id and the text of its document."""
         entities = self.entities(
-            {m.entity: m.name or text[m.start : m.end] for _, text, m in reversed(mentions) if m.entity}
+            {m.entity: m.name or m.words(text) for _, text, m in reversed(mentions) if m.entity}
         )
         self.types |= dict.fromkeys(m.type for _, _, m in mentions)
         # Mentions of one span differ by their entities, or else by their types.
-        keys = [(pk, m.start, m.end, entities.get(m.entity) or m.type) for pk, _, m in mentions]
-        columns = ("document_id", "start", "end", "entity_id", "type")
+        keys = [
+            (pk, m.start, m.end, entities.get(m.entity) or m.type, to_json(m.gaps)) for pk, _, m in mentions
+        ]
+        columns = ("document_id", "start", "end", "entity_id", "type", "gaps")
         supplied = Mention.objects.filter(removed=None, drawn=False)
         found = tables.values_among(supplied, "document", {key[0] for key in keys}, "pk", *columns)
-        ids = {(*row[1:4], row[4] or row[5]): row[0] for row in found}
+        ids = {(*row[1:4], row[4] or row[5], row[6]): row[0] for row in found}
         new = {
             key: (
                 *key[:3],
                 entities.get(m.entity),
                 m.type,
-                "" if aligned or m.name == text[m.start : m.end] else m.name,
+                key[4],
+                variant_of(m.gaps),
+                "" if aligned or m.name == m.words(text) else m.name,
                 aligned,
             )
             for key, (_, text, m) in zip(keys, mentions, strict=True)
             if key not in ids
         }
-        inserted = self.draft.insert(Mention, (*columns, "name", "aligned"), new.values())
+        inserted = self.draft.insert(Mention, (*columns, "variant", "name", "aligned"), new.values())
         ids.update(zip(new, inserted, strict=True))
         self.added["mentions"] += len(new)
         return [Stored(ids[key], key[3]) for key in keys]

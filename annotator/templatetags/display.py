@@ -37,9 +37,11 @@ def marked(text: str, spans: Iterable[tuple[Span, str]]) -> SafeString:
 def highlight(text: str, head: Any, tail: Any, offset: int = 0) -> SafeString:
     """`head` and `tail` are spans or mentions; `offset` is where the text starts in their document."""
     spans = [
-        span if isinstance(span, tuple) else (span.start - offset, span.end - offset) for span in (head, tail)
+        ((start - offset, end - offset), role)
+        for one, role in ((head, "head"), (tail, "tail"))
+        for start, end in ([one] if isinstance(one, tuple) else one.parts)
     ]
-    return marked(text, zip(spans, ("head", "tail"), strict=True))
+    return marked(text, spans)
 
 
 @register.simple_tag
@@ -54,7 +56,9 @@ def example(found: dict[str, Any]) -> SafeString:
 
 @register.simple_tag
 def highlight_mentions(document: Document, length: int) -> SafeString:
-    spans = [(mention.span, "mention") for mention in document.mentions if mention.end <= length]
+    spans = [
+        (part, "mention") for mention in document.mentions for part in mention.parts if part[1] <= length
+    ]
     return marked(document.text[:length] + "…" * (len(document.text) > length), spans)
 
 
@@ -88,6 +92,11 @@ def duration(seconds: float) -> str:
         if seconds >= 1.5 * size:
             return f"about {seconds / size:.0f} {unit}"
     return "about a minute" if seconds > 40 else "under a minute"
+
+
+@register.filter
+def apart(distance: int) -> str:
+    return f"{distance} sentence{'s' * (distance > 1)} apart" if distance else "in one sentence"
 
 
 @register.filter

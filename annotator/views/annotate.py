@@ -15,7 +15,7 @@ from annotator.views.base import author, in_project, number_in, page, start
 
 def _progress(request: HttpRequest, project: Project) -> dict[str, Any]:
     run, complete = (
-        project.runs.active("span"),
+        project.runs.suggesting(),
         stats.complete_documents(project),
     )
     return {

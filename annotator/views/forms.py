@@ -71,7 +71,9 @@ def _field(option: Option) -> forms.Field:
         return Words("\n", widget=forms.Textarea({"rows": 4, "placeholder": "One to a line"}), **common)
     if option.type in (int, float):
         number: Any = forms.IntegerField if option.type is int else forms.FloatField
-        return number(min_value=option.meta.ge, max_value=option.meta.le, **common)
+        return number(
+            min_value=option.meta.ge, max_value=option.meta.le, required=option.default is not None, **common
+        )
     return (forms.BooleanField if option.type is bool else forms.CharField)(required=False, **common)
 
 
@@ -115,7 +117,7 @@ class TrainForm(Form):
     vectors = forms.FileField(
         required=False,
         label="Word vectors",
-        help_text="word2vec or GloVe. By default they are trained on the corpus.",
+        help_text="word2vec or GloVe. The default needs none.",
     )
 
     def __init__(self, entry: ModelEntry, *arguments: Any, **options: Any) -> None:

@@ -7,7 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Entity, Project
-from annotator.services import audits, cards, heat_maps, history, jobs, verdicts
+from annotator.services import audits, cards, heat_maps, history, jobs, parses, verdicts
 from annotator.services.queue import Claim
 from annotator.views.base import author, in_project, is_ours, page
 from annotator.views.forms import QueueForm
@@ -31,6 +31,7 @@ def review(request: HttpRequest, project: Project) -> HttpResponse:
         "filters": filters,
         "bag": bag,
         "relations": relations,
+        "tracing": project.runs.active("pair") and parses.are_at_hand(project),
         "audit": audits.report(audits.find(project, filters.audit), by_relation=False)
         if filters.audit
         else None,

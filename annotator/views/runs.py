@@ -28,9 +28,13 @@ def _forms(request: HttpRequest, project: Project) -> tuple[str, forms.TrainForm
     asked = (request.POST or request.GET).dict()
     if asked.get("model") not in MODELS:
         asked |= advice.of(project)._asdict()
-    model = str(asked["model"])
+    model = asked["model"] = advice.resolved(project, str(asked["model"]))
     entry = MODELS[model]
-    initial = {**entry.presets.get(str(asked.get("preset")), {}), **asked}
+    initial = {
+        **training.inherited(project, model),
+        **entry.presets.get(str(asked.get("preset")), {}),
+        **asked,
+    }
     return (
         model,
         forms.TrainForm(entry, request.POST or None, request.FILES or None, initial=initial),
@@ -126,10 +130,13 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
         return start(plan(run, author=author(request)))
     scored = evaluation.beside_previous(run)
     details: dict[str, Any] = {}
-    if scored:
-        details = (
-            figures(scored) if run.kind == "bag" else {"mistakes": span_evaluation.mistake_counts(scored[0])}
-        )
+    if scored and run.kind == "bag":
+        details = figures(scored)
+    elif scored:
+        details = {
+            "mistakes": span_evaluation.mistake_counts(scored[0]),
+            "alike": span_evaluation.alike(scored[0]),
+        }
     return page(
         request,
         project,
@@ -147,7 +154,7 @@ def detail(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
 
 @in_project
 def mistakes(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
-    scored = get_object_or_404(Evaluation, run__in=project.runs.of_kind("span"), pk=pk)
+    scored = get_object_or_404(Evaluation, run__in=project.runs.of_kind("span", "pair"), pk=pk)
     offset, chosen = number_in(request, "after"), {name: request.GET.get(name, "") for name in ("kind", "of")}
     found = span_evaluation.mistakes(scored, **chosen, offset=offset, limit=PAGE_SIZE + 1)
     context = {

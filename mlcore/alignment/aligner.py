@@ -14,13 +14,14 @@ from mlcore.formats import Entity
 
 
 class Match(Struct, frozen=True, gc=False):
-    """A distant label. `start` and `end` bound its sentence; all offsets count in the document."""
+    """A distant label. `start` and `end` bound its sentences; all offsets count in the document."""
 
     start: int
     end: int
     head: Mention
     tail: Mention
     relation: str
+    distance: int = 0
 
 
 class Aligner:
@@ -36,12 +37,13 @@ class Aligner:
         settings: AlignSettings,
         *,
         symmetric: Collection[str] = (),
+        sentence_range: int = 0,
     ) -> None:
         self.name_counts: Counter[str] = Counter()
         self._names = Names(entities, settings)
         self._pairs = Pairs(facts, frozenset(symmetric), settings.na_rate)
         self._linked = settings.mentions in ("linked", "spert")
-        self._tagger = None
+        self._range, self._tagger = sentence_range, None
         if settings.mentions == "tagger":
             from mlcore.alignment.tagger import Tagger  # Only a tagger needs torch.
 
@@ -61,11 +63,12 @@ class Aligner:
     def mentions(self, document: Document) -> Iterator[tuple[int, int, list[Mention]]]:
         """Each sentence that has several mentions, with those of them that stand for one entity only."""
         for start, end, spots in self._sentences(document):
-            yield (
-                start,
-                end,
-                [mention_of(spot, spot.entities[0]) for spot in spots if len(spot.entities) == 1],
-            )
+            if len(spots) > 1:
+                yield (
+                    start,
+                    end,
+                    [mention_of(one, one.entities[0]) for one in spots if len(one.entities) == 1],
+                )
 
     def _sentences(self, document: Document) -> Iterator[tuple[int, int, list[Spot]]]:
         spots = self._spots(document)
@@ -73,19 +76,40 @@ class Aligner:
         if len(spots) < 2:
             return
         first = 0
-        for start, end in sentences.split(document.text, [(spot.start, spot.end) for spot in spots]):
+        names = [(spot.start, spot.end) for spot in spots]
+        for start, end in document.sentences or sentences.split(document.text, names):
             last = first
             while last < len(spots) and spots[last].start < end:
                 last += 1
-            if last - first > 1:
-                yield start, end, spots[first:last]
+            yield start, max([end, *(spot.end for spot in spots[first:last])]), spots[first:last]
             first = last
 
     def _matches(self, document: Document) -> list[Match]:
+        found = list(self._sentences(document))
         matches = [
             Match(start, end, head, tail, relation)
-            for start, end, spots in self._sentences(document)
+            for start, end, spots in found
+            if len(spots) > 1
             for head, relation, tail in self._pairs.claims(spots)
         ]
+        for at in range(len(found) - 1 if self._range else 0):
+            matches += self._across(found[at : at + self._range + 1])
         matches.sort(key=lambda match: (match.head.start, match.tail.start))
         return matches
+
+    def _across(self, window: list[tuple[int, int, list[Spot]]]) -> Iterator[Match]:
+        """From the first sentence to each later one, where no fewer of them name the same two entities."""
+        (start, _, left), *later = window
+        passed = _entities(left)
+        for distance, (middle, end, spots) in enumerate(later, 1):
+            here = _entities(spots)
+            left = [spot for spot in left if here.isdisjoint(_entities([spot]))]
+            right = [spot for spot in spots if passed.isdisjoint(_entities([spot]))]
+            passed |= here
+            for head, relation, tail in self._pairs.claims(left + right) if left and right else ():
+                if (head.start < middle) != (tail.start < middle):
+                    yield Match(start, end, head, tail, relation, distance)
+
+
+def _entities(spots: list[Spot]) -> set[str]:
+    return {entity.id for spot in spots for entity in spot.entities}

@@ -84,15 +84,21 @@ class BagModel(ABC):
     ) -> Self:
         model = cls(name, settings, intake.relations_of(rows))
         rows, dev = intake.with_dev(rows, dev, progress)
-        rows, _ = intake.filtered(rows, settings, progress)
+        model.learn(intake.filtered(rows, settings, progress)[0], dev, checkpoint, progress)
+        return model
+
+    def learn(
+        self, rows: Sequence[Row], dev: Sequence[Row], checkpoint: Checkpoint, progress: Progress
+    ) -> None:
+        settings = self.settings
         candidates = distinct_candidates(rows, progress)
-        labels = Labels.of(rows, candidates, model.relations)
+        labels = Labels.of(rows, candidates, self.relations)
         progress.log(intake.account(candidates, labels))
-        with model._learning(model._as_read(candidates.rows), labels, progress) as learner:
-            prepared = model._prepare(dev, progress)
+        with self._learning(self._as_read(candidates.rows), labels, progress) as learner:
+            prepared = self._prepare(dev, progress)
 
             def on_dev(quiet: Progress) -> Scored:
-                return Scored.of(model._predict(prepared, quiet), dev)
+                return Scored.of(self._predict(prepared, quiet), dev)
 
             facts = len(facts_of(dev))
             fit(
@@ -106,9 +112,8 @@ class BagModel(ABC):
                 progress=progress,
             )
         if facts:
-            model.threshold = on_dev(progress).best_threshold
-            progress.log(f"F1 on dev is highest at a threshold of {model.threshold:.3f}.")
-        return model
+            self.threshold = on_dev(progress).best_threshold
+            progress.log(f"F1 on dev is highest at a threshold of {self.threshold:.3f}.")
 
     def predict(self, rows: Sequence[Row], progress: Progress = SILENT) -> Prediction:
         """Score each pair of `rows` for every relation, from its distinct candidates."""

@@ -10,9 +10,6 @@ from mlcore.ranking import Ranker
 BatchSize = Annotated[
     int, Meta(description="Most bags in one step. Small data gets smaller steps.", ge=1, le=4096)
 ]
-MaxLength = Annotated[
-    int, Meta(description="Longer sentences are cropped around both mentions.", ge=8, le=1024)
-]
 MaxBag = Annotated[
     int, Meta(description="Most sentences drawn from one bag in a training step.", ge=1, le=1000)
 ]
@@ -64,14 +61,8 @@ class WordSettings(BagSettings, frozen=True, kw_only=True):
     vocabulary: Annotated[int, Meta(description="Most words that get a vector.", ge=10, le=2_000_000)] = (
         50_000
     )
-    vectors: Annotated[
-        str,
-        Meta(
-            description="A word2vec or GloVe file. Leave empty to train word vectors on the corpus.",
-            extra={"path": True},
-        ),
-    ] = ""
-    max_length: MaxLength = 128
+    vectors: options.Vectors = ""
+    max_length: options.MaxLength = 128
     max_bag: MaxBag = 32
     precision: options.Precision = "auto"
 
@@ -88,7 +79,7 @@ class TransformerSettings(BagSettings, frozen=True, kw_only=True):
     learning_rate: options.EncoderRate = 2e-4
     head_learning_rate: options.HeadRate = 1e-3
     dropout: options.Dropout = 0.1
-    max_length: MaxLength = 128
+    max_length: options.MaxLength = 128
     max_bag: MaxBag = 8
     precision: options.Precision = "auto"
 

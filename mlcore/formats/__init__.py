@@ -1,7 +1,7 @@
 """Readers for corpora, labelled rows, knowledge bases, relation tables and verdicts."""
 
 from mlcore.formats.kb import Entity, Triple, read_kb
-from mlcore.formats.registry import FORMATS, Format, detect, read, read_rows
+from mlcore.formats.registry import FORMATS, Format, detect, read, read_documents, read_rows
 from mlcore.formats.relations import RelationRow, read_relations
 from mlcore.formats.report import BadRow, Note
 from mlcore.formats.source import open_lines
@@ -19,6 +19,7 @@ __all__ = [
     "detect",
     "open_lines",
     "read",
+    "read_documents",
     "read_kb",
     "read_relations",
     "read_rows",

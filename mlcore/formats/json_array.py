@@ -17,6 +17,11 @@ def whole_text(source: Source) -> str:
     return "\n".join("" if is_remark(line) else line for _, line in source.lines())
 
 
+def start(source: Source) -> str:
+    """Enough to recognise a format by."""
+    return "\n".join(line for line in source.head if not is_remark(line))
+
+
 def is_remark(line: str) -> bool:
     """No line of JSON starts like a code fence or a comment."""
     return is_fence(line) or line.lstrip().startswith(("//", "#"))

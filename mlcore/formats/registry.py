@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol, TypeVar, cast
 
 from msgspec import Struct
 
@@ -12,11 +12,12 @@ from mlcore.data import Document, MentionType, Relation, Row
 from mlcore.errors import InputError
 from mlcore.formats.folder import read_files
 from mlcore.formats.json_lines import parse_object
-from mlcore.formats.report import BadRow, Note, WrongKind, quote
+from mlcore.formats.report import BadRow, Count, Note, WrongKind, quote
 from mlcore.formats.source import Source
 from mlcore.formats.text import why_not_prose
 from mlcore.progress import SILENT, Progress
 
+T = TypeVar("T")
 Item = Document | Row | Relation | MentionType | BadRow | Note
 
 
@@ -25,7 +26,7 @@ class Reader(Protocol):
 
     def recognise(self, source: Source) -> bool: ...
 
-    def read(self, source: Source) -> Iterator[Item]: ...
+    def read(self, source: Source) -> Iterator[Item | Count]: ...
 
 
 class Format(Struct, frozen=True):
@@ -39,6 +40,9 @@ class Format(Struct, frozen=True):
 
 # A file gets the first format that recognises it, so the most particular come first.
 FORMATS = {
+    "brat": Format("brat and BioNLP standoff", "brat"),
+    "docred": Format("DocRED JSON", "docred"),
+    "conllu": Format("CoNLL-U parses", "conllu"),
     "spert": Format("SpERT JSON and its types file", "spert"),
     "opennre": Format("OpenNRE JSON Lines", "opennre"),
     "jsonl": Format("Documents as JSON Lines", "jsonl"),
@@ -59,7 +63,7 @@ def read(path: Path, *, format: str | None = None, progress: Progress = SILENT) 
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no format {quote(format)}. Choose from {', '.join(FORMATS)}.")
 
-    def read_one(source: Source) -> Iterator[Item]:
+    def read_one(source: Source) -> Iterator[Item | Count]:
         name = format or _recognise(source)
         if name == _LOSSLESS:
             raise WrongKind(f"{source.name}: this is the export of a whole project. Import it on its own.")
@@ -70,10 +74,19 @@ def read(path: Path, *, format: str | None = None, progress: Progress = SILENT) 
 
 def read_rows(path: Path | str, *, format: str | None = None) -> list[Row]:
     """All the labelled rows of a file or a folder. A bad one raises an error."""
+    return _all(Row, path, format)
+
+
+def read_documents(path: Path | str, *, format: str | None = None) -> list[Document]:
+    """All the documents of a file or a folder. A bad one raises an error."""
+    return _all(Document, path, format)
+
+
+def _all(kind: type[T], path: Path | str, format: str | None) -> list[T]:
     items = list(read(Path(path), format=format))
     if bad := next((item for item in items if isinstance(item, BadRow)), None):
         raise InputError(str(bad))
-    return [item for item in items if isinstance(item, Row)]
+    return [item for item in items if isinstance(item, kind)]
 
 
 def detect(path: Path) -> str:

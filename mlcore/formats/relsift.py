@@ -12,9 +12,11 @@ from uuid import UUID
 import msgspec
 from msgspec import Meta, Struct
 
+from mlcore import data
 from mlcore.data import Span, Split
 from mlcore.errors import InputError
 from mlcore.formats import open_lines
+from mlcore.parses.tree import is_sound
 
 VERSION = 1
 Index = Annotated[int, Meta(ge=0)]
@@ -31,6 +33,7 @@ class Header(Record, tag="relsift"):
     alignment: dict[str, Any] = {}
     flagging: dict[str, Any] = {}
     mention_types: list[str] = []
+    settings: dict[str, Any] = {}
 
 
 class Relation(Record, tag="relation"):
@@ -82,6 +85,7 @@ class Mention(Struct, omit_defaults=True):
     drawn: bool = False
     variant: Index = 0
     ref: int | None = None
+    gaps: list[Span] = []
 
 
 class Label(Struct, omit_defaults=True):
@@ -98,6 +102,7 @@ class Label(Struct, omit_defaults=True):
     id: str = ""
     extra: dict[str, Any] | None = None
     removed: bool = False
+    distance: Index = 0
 
 
 class Document(Record, tag="document"):
@@ -112,6 +117,14 @@ class Document(Record, tag="document"):
     complete: bool = False
     extra: dict[str, Any] | None = None
     ref: int | None = None
+    sentences: list[Span] = []
+
+
+class Parse(Record, tag="parse"):
+    """An imported one. `key` stands for its text without the spaces, which its offsets leave out too."""
+
+    key: Annotated[int, Meta(ge=0, le=2**63 - 1)]
+    tree: data.Parse
 
 
 class Audit(Record, tag="audit"):
@@ -170,7 +183,7 @@ class End(Record, tag="end"):
 
 
 _decode = msgspec.json.Decoder(
-    Header | Relation | Predicate | Entity | Triple | Document | Audit | Decision | Undo | End
+    Header | Relation | Predicate | Entity | Triple | Document | Parse | Audit | Decision | Undo | End
 ).decode
 
 
@@ -196,10 +209,14 @@ def read(path: Path) -> Iterator[tuple[int, Record]]:
 def _check(record: Record) -> None:
     if isinstance(record, Header) and record.version > VERSION:
         raise ValueError(f"format version {record.version} needs a newer relsift")
+    if isinstance(record, Parse) and not is_sound(record.tree):
+        raise ValueError("the parse is not one tree")
     if not isinstance(record, Document):
         return
     spans = [(mention.start, mention.end) for mention in record.mentions]
-    for start, end in (*spans, *(label.sentence for label in record.labels), *(record.tokens or ())):
+    gaps = [(one.start + a, one.start + b) for one in record.mentions for a, b in one.gaps]
+    passages = [label.sentence for label in record.labels]
+    for start, end in (*spans, *gaps, *passages, *record.sentences, *(record.tokens or ())):
         if not 0 <= start <= end <= len(record.text):
             raise ValueError(f"the span {start}:{end} does not fit a text of {len(record.text)} characters")
     for label in record.labels:

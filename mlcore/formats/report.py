@@ -27,6 +27,13 @@ class Note(Struct, frozen=True):
         return self.message
 
 
+class Count(Struct, frozen=True):
+    """How often something was met. The counts of all files are added up into one note."""
+
+    what: str
+    times: int = 1
+
+
 class RowError(Exception):
     """Carries the cause of a bad row up to the loop that knows its file and line."""
 

@@ -33,7 +33,7 @@ class Source:
     """A file, with the name that messages call it by. `on_read` hears how many of its bytes are done."""
 
     def __init__(self, path: Path, name: str = "", on_read: Callable[[int], None] = lambda _: None) -> None:
-        self.path = path
+        self.path, self.in_folder = path, bool(name)
         # A file name need not be valid Unicode, but what is stored must be.
         self.name = _SURROGATE.sub("\ufffd", name or path.name)
         self._on_read = on_read
@@ -64,6 +64,11 @@ class Source:
         if len(start) == _HEAD_CHARACTERS and len(lines) > 1:
             lines.pop()
         return lines[:_HEAD_LINES]
+
+    def beside(self, name: str) -> "Source | None":
+        """Another file of its folder."""
+        path = self.path.with_name(name)
+        return Source(path, self.name.removesuffix(self.path.name) + name) if path.is_file() else None
 
     def notes(self) -> Iterator[Note]:
         """A legacy encoding is a guess, so the user gets some words to check it by."""

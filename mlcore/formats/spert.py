@@ -53,11 +53,11 @@ class _Types(Struct):
 
 
 def recognise(source: Source) -> bool:
-    return bool(_DOCUMENTS.match(_start(source)) or _TYPES.match(_start(source)))
+    return bool(_DOCUMENTS.match(json_array.start(source)) or _TYPES.match(json_array.start(source)))
 
 
 def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow | Note]:
-    if _TYPES.match(_start(source)):
+    if _TYPES.match(json_array.start(source)):
         yield from _read_types(source)
         return
     tally = Tally(source.name)
@@ -74,10 +74,6 @@ def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow 
         else:
             tally.add("a document with no text was skipped", line)
     yield from tally.notes()
-
-
-def _start(source: Source) -> str:
-    return "\n".join(line for line in source.head if not json_array.is_remark(line))
 
 
 def _read_types(source: Source) -> Iterator[Relation | MentionType]:

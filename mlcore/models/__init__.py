@@ -16,20 +16,23 @@ from mlcore.data import Document, Relation, Row
 from mlcore.errors import InputError
 from mlcore.models.checkpoint import Checkpoint
 from mlcore.models.saved import opened
+from mlcore.pairs import settings as pairs
 from mlcore.progress import SILENT, Progress
 from mlcore.spert.settings import PRESETS, SpertSettings
+
+KINDS = ("bag", "span", "pair")
 
 
 @dataclass(frozen=True, slots=True)
 class ModelEntry:
-    """A bag model learns from rows, and a span model from documents."""
+    """A bag model learns from rows, and the others from documents. Only a span model finds mentions."""
 
     title: str
     family: str
     settings: type[Struct]
     trainer: str  # "module:function"
     loader: str
-    kind: Literal["bag", "span"] = "bag"
+    kind: Literal["bag", "span", "pair"] = "bag"
     presets: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     unused_settings: frozenset[str] = frozenset()
 
@@ -53,6 +56,12 @@ def _baseline(title: str, path: str, *unused: str) -> ModelEntry:
     )
 
 
+def _of_pairs(title: str, settings: type[Struct], path: str, *unused: str, **more: Any) -> ModelEntry:
+    code = f"mlcore.pairs.{path}.train", f"mlcore.pairs.{path}.load"
+    family = "Pairs of mentions, across sentences too"
+    return ModelEntry(title, family, settings, *code, "pair", unused_settings=frozenset(unused), **more)
+
+
 MODELS: dict[str, ModelEntry] = {
     "transformer": ModelEntry(
         "Transformer with entity markers",
@@ -70,6 +79,28 @@ MODELS: dict[str, ModelEntry] = {
         "span",
         PRESETS,
     ),
+    "transformer-pairs": _of_pairs(
+        "Transformer on pairs of mentions",
+        pairs.PairTransformerSettings,
+        "transformer:PairTransformer",
+        presets=TRANSFORMER_PRESETS,
+    ),
+    "idepnn-ensemble": _of_pairs(
+        "iDepNN's ensemble of the next four", pairs.EnsembleSettings, "ensemble:Ensemble"
+    ),
+    "idepnn-adp": _of_pairs(
+        "iDepNN-ADP: the path with its subtrees", pairs.RecurrentSettings, "recurrent:Recurrent"
+    ),
+    "idepnn-sdp": _of_pairs(
+        "iDepNN-SDP: the shortest dependency path",
+        pairs.RecurrentSettings,
+        "recurrent:Recurrent",
+        "subtree_size",
+    ),
+    "i-birnn": _of_pairs(
+        "i-biRNN: the running text", pairs.RecurrentSettings, "recurrent:Recurrent", "subtree_size"
+    ),
+    "svm": _of_pairs("SVM on words, tags and edges", pairs.SvmSettings, "svm:Svm"),
     **_on_words("CNN and PCNN", designs.LIN),
     **_on_words("EMSA-PCNN, its ablations and its rivals", designs.EMSA),
     "mintz": _baseline("Mintz: logistic regression on a whole bag", "mintz:Mintz"),
@@ -94,7 +125,7 @@ def train(
     checkpoints: Path | None = None,
     progress: Progress = SILENT,
 ) -> Any:
-    """Gives a `BagModel` or a `Spert`. `relations` says which are symmetric, and what types they allow.
+    """Gives a `BagModel`, a `Spert` or a `PairModel`. `relations` gives their types and symmetry.
 
     With a folder for `checkpoints`, the same call goes on where an interrupted one stopped. Delete the
     folder once the model is saved.

@@ -22,9 +22,9 @@ class QuickDropout(TorchFunctionMode):
     def __torch_function__(
         self, func: Callable, types: Any, args: tuple = (), kwargs: dict | None = None
     ) -> Any:
-        return (self._drop if func is functional.dropout else func)(*args, **(kwargs or {}))
+        return (self.drop if func is functional.dropout else func)(*args, **(kwargs or {}))
 
-    def _drop(self, values: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    def drop(self, values: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
         if not training or not p or not values.is_cpu:
             return functional.dropout(values, p, training)
         key, size = (p, values.dtype), values.numel()

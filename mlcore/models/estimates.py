@@ -1,4 +1,4 @@
-"""How long training will take, and which bag model is the best that takes little enough."""
+"""How long training will take, and which model is the best that takes little enough."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,11 @@ from mlcore.tokens import word_spans
 
 PATIENCE_SECONDS = 30 * 60
 _START_SECONDS = 3
-_STRONGEST_FIRST = (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", ""))
+_STRONGEST_FIRST = {
+    "bag": (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", "")),
+    "pair": (("transformer-pairs", "best"), ("idepnn-ensemble", ""), ("svm", "")),
+}
+_PAIR_COSTS = {"svm": 3, "idepnn-sdp": 2, "i-birnn": 4, "idepnn-adp": 5, "idepnn-ensemble": 12}
 
 
 class Hardware(Struct, frozen=True):
@@ -34,16 +38,17 @@ class Workload(Struct, frozen=True):
 def seconds(name: str, settings: Any, work: Workload, hardware: Hardware) -> float:
     """If it runs all its epochs."""
     words = work.texts * min(work.words_each, getattr(settings, "max_length", work.words_each))
-    passages = work.texts if MODELS[name].kind == "bag" else max(work.texts, words / 30)
-    gigaflops = settings.epochs_for(max(1, passages)) * words * _cost(name, settings, work) / 1000
+    passages = work.texts if MODELS[name].kind != "span" else max(work.texts, words / 30)
+    epochs = settings.epochs_for(max(1, passages)) if hasattr(settings, "epochs") else 1
+    gigaflops = epochs * words * _cost(name, settings, work) / 1000
     # Only a pretrained encoder keeps a fast machine busy.
-    speed = hardware.gflops if hasattr(settings, "encoder") else min(hardware.gflops, 1000)
+    speed = hardware.gflops if hasattr(settings, "head_learning_rate") else min(hardware.gflops, 1000)
     return _START_SECONDS + gigaflops / speed
 
 
-def recommended(work: Workload, hardware: Hardware) -> tuple[str, str]:
+def recommended(work: Workload, hardware: Hardware, kind: str = "bag") -> tuple[str, str]:
     """A model and its preset."""
-    for name, preset in _STRONGEST_FIRST:
+    for name, preset in _STRONGEST_FIRST[kind]:
         entry = MODELS[name]
         if seconds(name, entry.settings(**entry.presets.get(preset, {})), work, hardware) <= PATIENCE_SECONDS:
             break
@@ -54,7 +59,7 @@ def _cost(name: str, settings: Any, work: Workload) -> float:
     """The time that a word takes in one epoch, as millions of operations. Fitted to the benchmarks."""
     if design := DESIGNS.get(name):
         return 11 if design.encoder == "gru" else {"none": 0.8, "self": 4}.get(design.words, 1.5)
-    if not hasattr(settings, "encoder"):
-        return 0.2
+    if not hasattr(settings, "head_learning_rate"):
+        return _PAIR_COSTS.get(name, 0.2)
     # An encoder that is named outright is taken to be of base size.
     return 1100 if settings.encoder != "small" else 170 if work.english else 300

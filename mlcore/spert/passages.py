@@ -6,6 +6,7 @@ from itertools import chain
 
 import numpy as np
 
+from mlcore import sentences
 from mlcore.data import Document, Span
 from mlcore.ragged import offsets_of
 from mlcore.tokens import word_spans
@@ -59,15 +60,6 @@ def spans_of(document: Document) -> np.ndarray:
     return np.array(spans, np.int64).reshape(-1, 2)
 
 
-def sentences_of(document: Document) -> list[Span]:
-    """A document that came with its own tokens is taken as it was cut."""
-    if document.tokens:
-        return [(0, len(document.text))]
-    from mlcore.sentences import split  # Only raw text needs its library.
-
-    return list(split(document.text, sorted(mention.span for mention in document.mentions)))
-
-
 def passages_of(
     documents: Sequence[Document],
     pieces: Callable[[Sequence[str]], list[list[int]]],
@@ -90,7 +82,7 @@ def passages_of(
         parts = [known[word] for word in spelling]
         subwords = np.fromiter(chain.from_iterable(parts), np.int64)
         bounds = offsets_of(np.fromiter(map(len, parts), np.int64))
-        starts = [start for start, _ in sentences_of(document)]
+        starts = [start for start, _ in sentences.of(document)]
         edges = np.unique([0, *np.searchsorted(spans[:, 0], starts), len(spans)]).tolist()
         for at in range(max(1, len(edges) - 1 - sentence_range) if len(spans) else 0):
             last = edges[min(at + sentence_range + 1, len(edges) - 1)]

@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 from msgspec import Struct
 
+from mlcore import sentences
 from mlcore.data import NA, Document, Relation
 from mlcore.errors import InputError
-from mlcore.spert.passages import sentences_of
 from mlcore.tokens import word_spans
 
 _MOST_SENTENCES_APART = 3
@@ -75,7 +75,7 @@ def _widths(document: Document) -> list[int]:
 
 
 def _sentences_apart(document: Document) -> list[int]:
-    starts = [start for start, _ in sentences_of(document)]
+    starts = [start for start, _ in sentences.of(document)]
     places = [bisect_right(starts, mention.end - 1) for mention in document.mentions]
     return [abs(places[label.head] - places[label.tail]) for label in document.labels if label.relation != NA]
 

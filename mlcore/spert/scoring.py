@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
+from mlcore import sentences
 from mlcore.data import NA, Document, Span
-from mlcore.spert.passages import sentences_of
 from mlcore.tokens import word_spans
 
 LENGTHS = {"under 20": 19, "20 to 34": 34, "35 to 50": 50, "over 50": float("inf")}
@@ -91,7 +91,7 @@ def evaluate(
 ) -> SpanEvaluation:
     """In an incomplete document, only the mentions and pairs that have an annotation are judged."""
     tables = [Scores(Score(), defaultdict(Score), {name: Score() for name in LENGTHS}) for _ in range(3)]
-    overlapping, mistakes = Score(), list[Mistake]()
+    overlapping, made = Score(), list[Mistake]()
     for number, (truth, guess) in enumerate(zip(gold, predicted, strict=True)):
         true_mentions, true_relations = _items(truth, truth, symmetric)
         found_mentions, found_relations = _items(guess, truth, symmetric)
@@ -110,15 +110,15 @@ def evaluate(
                     )
         overlapping.add(*({item for item in side if _overlap(*item.spans)} for side in compared[1]))
         for true, found in compared[:2]:
-            mistakes += _mistakes(number, sorted(true - found), sorted(found - true))
+            made += mistakes(number, sorted(true - found), sorted(found - true))
     for table in tables:
         table.by_type = dict(sorted(table.by_type.items()))
     entities, strict, boundaries = tables
-    return SpanEvaluation(len(gold), entities, strict, boundaries, overlapping, mistakes)
+    return SpanEvaluation(len(gold), entities, strict, boundaries, overlapping, made)
 
 
 def _length_finder(document: Document) -> Callable[[Item], str]:
-    starts = [start for start, _ in sentences_of(document)][1:]
+    starts = [start for start, _ in sentences.of(document)][1:]
     words = np.bincount(
         np.searchsorted(starts, word_spans(document.text, document.tokens)[:, 0], side="right"),
         minlength=len(starts) + 1,
@@ -146,7 +146,7 @@ def _untyped(relations: set[Item]) -> set[Item]:
     return {Item(item.name, item.spans) for item in relations}
 
 
-def _mistakes(document: int, missed: list[Item], spurious: list[Item]) -> Iterator[Mistake]:
+def mistakes(document: int, missed: list[Item], spurious: list[Item]) -> Iterator[Mistake]:
     """Pair what was missed with what was predicted in its place, the nearest kinds of mistake first."""
     for kind in ("entity_type", "direction", "relation_type", "span"):
         for true in list(missed):

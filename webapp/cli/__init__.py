@@ -1,6 +1,6 @@
 """The `relsift` command. Each command imports its services when it runs, so that `--help` is instant."""
 
-from webapp.cli import accounts, bootstrap, data, flags, models, review, scores
+from webapp.cli import accounts, bootstrap, data, flags, models, review, scores, sentences
 from webapp.cli.base import main
 
-__all__ = ["accounts", "bootstrap", "data", "flags", "main", "models", "review", "scores"]
+__all__ = ["accounts", "bootstrap", "data", "flags", "main", "models", "review", "scores", "sentences"]

@@ -26,7 +26,7 @@ run_option = click.option("--run", "run_id", type=ID, metavar="ID", help="By def
 
 def anchored(settings: dict[str, str]) -> dict[str, str]:
     """Retraining may run in another folder."""
-    paths = {name: Path(settings.get(name, "")) for name in ("encoder", "tagger", "vectors")}
+    paths = {name: Path(settings.get(name, "")) for name in ("encoder", "parser", "tagger", "vectors")}
     return settings | {
         name: str(path.absolute()) for name, path in paths.items() if path.name and path.exists()
     }
@@ -173,12 +173,15 @@ def extract(project: str, text: str, run_id: int | None) -> Result:
 
 @command("crosscheck")
 @click.argument("project")
+@click.option("--model", default="", help="By default spert, or svm if labels often cross sentences.")
 @set_option
-def crosscheck(project: str, settings: dict[str, str]) -> Result:
+def crosscheck(project: str, model: str, settings: dict[str, str]) -> Result:
     """Look for errors and omissions in the complete documents, with models that have not seen them.
 
-    It takes the settings of spert. The flags and the editor show what it finds.
+    The flags and the editor show what it finds.
     """
     from annotator.services import cross_check, projects
 
-    return run(cross_check.plan(projects.named(project), author=AUTHOR, settings=anchored(settings)))
+    return run(
+        cross_check.plan(projects.named(project), author=AUTHOR, model=model, settings=anchored(settings))
+    )

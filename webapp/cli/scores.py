@@ -100,7 +100,7 @@ def disagreements(project: str, both: tuple[int, int], limit: int) -> None:
 @command("mistakes")
 @click.argument("project")
 @run_option
-@click.option("--kind", type=click.Choice(list(MISTAKES)), help="Of a SpERT run.")
+@click.option("--kind", type=click.Choice(list(MISTAKES)), help="Of a SpERT run or a pair model.")
 @click.option("--true", default="", metavar="RELATION", help="A row of a bag model's confusion table.")
 @click.option("--predicted", default="", metavar="RELATION", help="A column of that table.")
 @limit_option
@@ -112,7 +112,7 @@ def mistakes(
 
     found, limit = runs.find(projects.named(project), run_id, newest=True), limit or EVERYTHING
     if kind if found.kind == "bag" else true or predicted:
-        raise InputError("--kind is for a SpERT run, and --true and --predicted are for a bag model.")
+        raise InputError("--true and --predicted are for a bag model, and --kind is for the others.")
     scored = runs.latest_evaluation(found)
     print_lines(
         scored_bags.in_cell(scored, true=true, predicted=predicted, limit=limit)

@@ -2,6 +2,7 @@
 import { Deck, fetchFragment } from "./deck.js";
 import { showError } from "./notice.js";
 import { outbox } from "./outbox.js";
+import { DependencyPath } from "./path.js";
 import { Picker } from "./picker.js";
 import { isTodo, rowsOf, setState, Stage, stateOf } from "./stage.js";
 import { WordWeights } from "./words.js";
@@ -10,10 +11,10 @@ const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
   enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
-  "]": "nextPage", "[": "previousPage", c: "context", w: "words", "shift+w": "nextWords", e: "edit", "/": "search", "?": "help",
+  "]": "nextPage", "[": "previousPage", c: "context", w: "words", "shift+w": "nextWords", d: "path", e: "edit", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
-const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context", "words"];
+const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context", "words", "path"];
 const REMEMBERED = 500;
 
 const screen = document.getElementById("review");
@@ -22,6 +23,7 @@ const deck = new Deck(screen.dataset.url, document.getElementById("first-cards")
 const picker = new Picker(document.getElementById("picker"));
 const help = document.getElementById("keys");
 const stage = new Stage();
+const path = new DependencyPath(screen, stage);
 const words = new WordWeights(screen, stage);
 const visited = []; // Cards in the order they were shown, one for each page of a bag.
 const decisions = []; // What can be undone.
@@ -159,6 +161,7 @@ const commands = {
     }
   },
   words: () => audit || words.toggle(),
+  path: () => audit || path.toggle(),
   nextWords: () => words.next(),
   edit: () => audit || stage.row?.querySelector("a.edit").click(),
   search: () => document.getElementById("search").select(),

@@ -83,7 +83,7 @@ export class Stage extends EventTarget {
     const top = (this.card?.querySelector("header") ?? document.body).getBoundingClientRect().bottom;
     const bottom = document.querySelector(".deck footer").getBoundingClientRect().top;
     for (const row of this.rows) {
-      const box = row.querySelector(".sentence").getBoundingClientRect();
+      const box = [...row.querySelectorAll(".sentence, .drawing")].find((text) => text.offsetParent).getBoundingClientRect();
       if (box.top >= top - 1 && box.bottom <= bottom) this.#seen.add(row);
     }
     const count = this.flagged.length;

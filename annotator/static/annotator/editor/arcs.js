@@ -11,14 +11,13 @@ const FEW_LINES = 8;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 const widths = new Map();
 
-/** Mentions and labels have an `id`, a `title` and `classes`. */
-export function draw(lines, mentions, labels) {
+/** Mentions and labels have an `id`, a `title` and `classes`.
+ * A short text keeps spare lanes, so that it does not move under the pointer while it is annotated. */
+export function draw(lines, mentions, labels, fewest = lines.all.length > FEW_LINES ? 1 : 3) {
   ruler.font = `600 11px ${getComputedStyle(lines.container).fontFamily}`;
   const plans = new Map(lines.all.map((line) => [line, { taken: [], boxes: [], arcs: [], tags: [] }]));
   const tags = placeMentions(lines, plans, mentions);
   placeLabels(lines, plans, labels, tags);
-  // A short text keeps spare lanes, so that it does not move under the pointer while it is annotated.
-  const fewest = lines.all.length > FEW_LINES ? 1 : 3;
   for (const [line, { taken, ...plan }] of plans) {
     const signature = JSON.stringify(plan);
     if (signature === line.signature) continue;
@@ -31,8 +30,8 @@ export function draw(lines, mentions, labels) {
 /** Shorter mentions come first, so that an inner one's tag lies under the outer one's. */
 function placeMentions(lines, plans, mentions) {
   const tags = new Map();
-  for (const { id, span, classes, title } of mentions.toSorted((a, b) => a.span[1] - a.span[0] - (b.span[1] - b.span[0]))) {
-    const boxes = lines.boxes(span);
+  for (const { id, span, parts = [span], classes, title } of mentions.toSorted((a, b) => a.span[1] - a.span[0] - (b.span[1] - b.span[0]))) {
+    const boxes = parts.flatMap((part) => lines.boxes(part));
     const [{ line, left, right }] = boxes;
     const [name, width] = fitted(title);
     const middle = within((left + right) / 2, width, lines);

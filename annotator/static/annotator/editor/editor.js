@@ -2,7 +2,7 @@
 import { showError } from "../notice.js";
 import { byName, choose, isChoosing } from "./chooser.js";
 import { element } from "./elements.js";
-import { place, Sheet, stands } from "./sheet.js";
+import { inSentences, place, Sheet, stands } from "./sheet.js";
 import { Text } from "./text.js";
 import { showPalette, View } from "./view.js";
 
@@ -22,7 +22,8 @@ let cursor = 0; // The offset from which the next suggestion is sought.
 const itemWith = (id) => sheet.items.find((item) => item.id === id);
 const suggestions = () => sheet.items.filter((item) => item.suggested);
 const nextSuggestion = () => suggestions().find((item) => place(item) >= cursor) ?? suggestions()[0];
-const quoted = (span) => element("b", { dir: "auto" }, text.slice(span).slice(0, 80));
+const quoted = (span) => element("b", { dir: "auto" }, text.words(sheet.mentionAt(span) ?? { span }).slice(0, 80));
+const apart = (head, tail) => (sheet.sentencesApart(head, tail) ? `, ${inSentences(sheet.sentencesApart(head, tail))}` : "");
 
 function selectedSpan() {
   const units = view.lines.selected();
@@ -84,7 +85,7 @@ function typeChoices(span, was) {
 function relationChoices(head, tail, take) {
   const { relations } = sheet.state;
   const choice = ({ key, name, guideline }) => {
-    const objection = sheet.objection(name, sheet.mentionAt(head).type, sheet.mentionAt(tail).type);
+    const objection = sheet.beyondRange(head, tail) || sheet.objection(name, sheet.mentionAt(head).type, sheet.mentionAt(tail).type);
     return { key, title: name, classes: objection && "unfit", hint: objection || guideline, run: () => take(name) };
   };
   const names = relations.map(({ name }) => name);
@@ -132,7 +133,7 @@ function onMention(mention) {
 
 function onPair(head, tail) {
   const relate = (relation) => edit(...adopting(head), ...adopting(tail), { do: "judge", head, tail, relation, create: true });
-  return [["From ", quoted(head), " to ", quoted(tail)], [...relationChoices(head, tail, relate), { key: "F", title: "Swap", run: () => pick(picked.toReversed()) }]];
+  return [["From ", quoted(head), " to ", quoted(tail), apart(head, tail)], [...relationChoices(head, tail, relate), { key: "F", title: "Swap", run: () => pick(picked.toReversed()) }]];
 }
 
 function onLabel(label) {
@@ -140,7 +141,7 @@ function onLabel(label) {
   const judge = (verdict) => edit(...adopting(head), ...adopting(tail), { do: "judge", head, tail, relation, ...verdict });
   const reversing = sheet.relation(relation).symmetric ? [] : [{ key: "F", title: "Reverse", run: () => judge({ verdict: "reversed" }) }];
   const relabel = (to) => judge(to === relation ? {} : { verdict: "other", to, create: true });
-  return [[quoted(head), ` ${relation} `, quoted(tail)], [...relationChoices(head, tail, relabel), ...reversing, ...decisions(label)]];
+  return [[quoted(head), ` ${relation} `, quoted(tail), apart(head, tail)], [...relationChoices(head, tail, relabel), ...reversing, ...decisions(label)]];
 }
 
 function atRest() {

@@ -10,6 +10,7 @@ const touches = (label, span) => same(label.head, span) || same(label.tail, span
 
 // A label comes just after the later of its mentions.
 export const place = (item) => item.span?.[0] ?? Math.max(item.head[0], item.tail[0]) + 0.5;
+export const inSentences = (apart) => `${apart} sentence${apart === 1 ? "" : "s"} apart`;
 export const stands = (label) => label.suggested || STANDING.includes(label.verdict);
 
 export class Sheet {
@@ -45,6 +46,17 @@ export class Sheet {
     return !forwards || backwards ? forwards : relation.symmetric ? "" : `${forwards} It fits the other way round.`;
   }
 
+  sentencesApart(...ends) {
+    const [earlier, later] = ends.sort((a, b) => a[0] - b[0]);
+    return this.state.sentence_starts.filter((start) => earlier[1] <= start && start <= later[0]).length;
+  }
+
+  /** Why the project does not relate these two mentions, or "" if it does. */
+  beyondRange(head, tail) {
+    const [apart, range] = [this.sentencesApart(head, tail), this.state.sentence_range];
+    return range !== null && apart > range ? `These mentions are ${inSentences(apart)}, and the project's sentence range is ${range}.` : "";
+  }
+
   /** Returns whether the edits were taken. */
   edit(...edits) {
     const after = structuredClone(this.state);
@@ -52,6 +64,7 @@ export class Sheet {
     const typeAt = (span) => after.mentions.find((mention) => same(mention.span, span))?.type;
     const affected = (label) => edits.some((edit) => (edit.do === "mark" ? touches(label, edit.span) : label.fresh));
     const objections = after.labels.filter((label) => stands(label) && affected(label)).map((label) => this.objection(label.relation, typeAt(label.head), typeAt(label.tail)));
+    objections.push(...edits.filter((edit) => edit.do === "judge" && !edit.verdict).map(({ head, tail }) => this.beyondRange(head, tail)));
     if (objections.some(Boolean)) return showError(objections.find(Boolean)), false;
     for (const label of after.labels) delete label.fresh;
     const token = outbox.post(`${this.url}edits/`, { edits: edits.map(({ name, ...edit }) => edit) });
@@ -101,6 +114,7 @@ export class Sheet {
     this.labels = listed(state.labels, state.suggested_labels, "label", ({ head, tail, relation }) => `${head}-${tail}-${relation}`).filter(
       ({ head, tail }) => spans.has(`${head}`) && spans.has(`${tail}`),
     );
+    for (const label of this.labels) label.beyond = Boolean(this.beyondRange(label.head, label.tail));
     // In reading order, a label after both its mentions.
     this.items = [...this.mentions, ...this.labels].sort((a, b) => place(a) - place(b));
   }
@@ -118,6 +132,7 @@ const CHANGES = {
     state.suggested_mentions = state.suggested_mentions.filter((mention) => !same(mention.span, to));
     for (const item of [...state.mentions, ...state.labels, ...state.suggested_labels]) {
       for (const key of ["span", "head", "tail"]) if (same(item[key], span)) item[key] = to;
+      if (same(item.span, to)) delete item.parts;
     }
   },
   link(state, { span, entity, name }) {

@@ -25,6 +25,11 @@ export class Text {
     return this.string.slice(this.unit(start), this.unit(end));
   }
 
+  /** A discontinuous mention has `parts`. */
+  words({ span, parts = [span] }) {
+    return parts.map((part) => this.slice(part)).join(" … ");
+  }
+
   /** The span for a selection: whole characters and no space around them, or null if nothing is left.
    * It grows to whole words, but not past one of `edges`; without `edges`, it stays as it is. */
   span(firstUnit, lastUnit, edges) {

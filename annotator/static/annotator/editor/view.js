@@ -32,10 +32,11 @@ export class View {
     draw(
       this.lines,
       mentions.map((mention) => dressed(mention, (mention.type || "·") + (mention.entity ? " ↗" : ""), hue(mention.type))),
-      labels.filter(stands).map((label) => ({ ...dressed(label, label.relation, ""), symmetric: isSymmetric(label.relation) })),
+      labels.filter((label) => stands(label) && !label.beyond).map((label) => ({ ...dressed(label, label.relation, ""), symmetric: isSymmetric(label.relation) })),
     );
-    const typeAt = new Map(mentions.toReversed().map(({ span, type }) => [`${span}`, type]));
-    this.#list(items.filter(({ kind }) => kind === "label"), (span) => hue(typeAt.get(`${span}`)));
+    const bySpan = new Map(mentions.toReversed().map((mention) => [`${mention.span}`, mention]));
+    const end = (span) => [hue(bySpan.get(`${span}`).type), this.text.words(bySpan.get(`${span}`))];
+    this.#list(items.filter(({ kind }) => kind === "label"), end);
   }
 
   /** Mark the items in focus, and if `dims`, fade the arcs that have nothing to do with them. */
@@ -65,22 +66,22 @@ export class View {
     const block = target.closest(".line");
     if (!block || target.tagName !== "SPAN") return undefined;
     const x = clientX - block.getBoundingClientRect().left;
-    const under = ({ span }) => this.lines.boxes(span).some(({ line, left, right }) => line.block === block && left <= x && x <= right);
+    const under = ({ span, parts = [span] }) => parts.flatMap((part) => this.lines.boxes(part)).some(({ line, left, right }) => line.block === block && left <= x && x <= right);
     return mentions.filter(under).sort((a, b) => a.span[1] - a.span[0] - (b.span[1] - b.span[0]))[0];
   }
 
-  #list(labels, hueAt) {
+  #list(labels, endAt) {
     const list = document.getElementById("labels");
     const known = this.#rows;
-    const end = (span) => element("mark", { className: hueAt(span), dir: "auto" }, this.text.slice(span));
+    const end = (span) => element("mark", { className: endAt(span)[0], dir: "auto" }, endAt(span)[1]);
     const rowOf = (label) => {
-      const note = label.score ? `${Math.round(100 * label.score)}%` : label.doubted ? "doubted" : VERDICTS[label.verdict];
+      const note = label.beyond ? "out of range" : label.score ? `${Math.round(100 * label.score)}%` : label.doubted ? "doubted" : VERDICTS[label.verdict];
       const className = `${label.suggested ? "suggested" : ""} ${stands(label) ? "" : "fallen"}`;
       return element("button", { className, data: { id: label.id } }, element("span", {}, end(label.head), ` ${label.relation} `, end(label.tail)), element("small", {}, note));
     };
     this.#rows = new Map(
       labels.map((label) => {
-        const signature = JSON.stringify([label, hueAt(label.head), hueAt(label.tail)]);
+        const signature = JSON.stringify([label, endAt(label.head), endAt(label.tail)]);
         return [label.id, known.get(label.id)?.signature === signature ? known.get(label.id) : { signature, row: rowOf(label) }];
       }),
     );

@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from mlcore import models
 from mlcore.data import Document, Relation, pair_fraction
 from mlcore.extraction import Extraction
 from mlcore.progress import SILENT, Part, Progress
-from mlcore.spert.settings import SpertSettings
 
 FOLDS = 3
 
 
 def cross_check(
+    name: str,
     documents: Sequence[Document],
     teaches: Sequence[bool],
     relations: Sequence[Relation],
-    settings: SpertSettings,
+    settings: Struct,
     progress: Progress = SILENT,
 ) -> list[Extraction]:
     """Each document as read by a model that learnt from the other folds. Identical texts share a fold."""
@@ -25,7 +27,7 @@ def cross_check(
         stage = f"Fold {fold + 1} of {FOLDS}"
         seen = [one for one, own, used in zip(documents, folds, teaches, strict=True) if used and own != fold]
         model = models.train(
-            "spert",
+            name,
             seen,
             relations=relations,
             settings=settings,

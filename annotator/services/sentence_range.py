@@ -1,0 +1,93 @@
+"""How many sentences apart a project's related mentions may be. Labels beyond that are kept, out of use."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any
+
+from django.db import transaction
+from django.db.models import Count
+from msgspec import Meta, Struct
+
+from annotator.models import Change, Document, Label, Project, Snapshot
+from annotator.models.texts import spans_from
+from annotator.services import changes, options
+from annotator.services.drafts import Draft
+from mlcore import sentences
+from mlcore.data import NA, Row, Span
+from mlcore.errors import InputError
+from mlcore.pairs.settings import Parser, SentenceRange
+from mlcore.parses import parser
+
+FIELD = "sentences_apart"
+
+
+class ProjectSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    sentence_range: Annotated[
+        SentenceRange,
+        Meta(
+            description="How many sentences apart related mentions may be: 0 keeps them in one. "
+            "Empty keeps every label, and aligns within sentences."
+        ),
+    ] = None
+    parser: Parser = parser.DEFAULT
+
+
+def current(project: Project) -> dict[str, Any]:
+    return {name: getattr(project, name) for name in ProjectSettings.__struct_fields__}
+
+
+@transaction.atomic
+def change(project: Project, values: Mapping[str, Any], *, author: str, from_web: bool) -> None:
+    """A new range makes a new snapshot, since other labels are in use."""
+    project.refresh_from_db()
+    if from_web:
+        options.refuse_server_paths(ProjectSettings, values, allowed=current(project))
+    chosen = options.parse(ProjectSettings, current(project) | dict(values))
+    if chosen.sentence_range != project.sentence_range:
+        changes.append(project, Change.Kind.DATA, author=author)
+        project.data_position = project.position
+    project.sentence_range, project.parser = chosen.sentence_range, chosen.parser
+    project.save(update_fields=["sentence_range", "parser", "data_position"])
+
+
+def by_distance(project: Project) -> dict[str, int]:
+    """Of the labels that claim a relation."""
+    labels = Label.objects.of(project).exclude(relation__name=NA)
+    counts = labels.values_list("distance").annotate(Count("pk")).order_by("distance")
+    return {str(distance): count for distance, count in counts}
+
+
+def left_out(snapshot: Snapshot) -> int:
+    if snapshot.sentence_range is None:
+        return 0
+    return (
+        Label.objects.of(snapshot.project, snapshot.position)
+        .filter(distance__gt=snapshot.sentence_range)
+        .count()
+    )
+
+
+def notes(draft: Draft) -> Iterator[str]:
+    if (limit := draft.project.sentence_range) is not None:
+        added = Label.objects.filter(project=draft.project, added=draft.change)
+        if count := added.filter(distance__gt=limit).count():
+            yield f"Labels beyond the sentence range of {limit}, which are kept but not used: {count:,}."
+
+
+def own_distance(row: Row) -> int:
+    """The one that an export gave it, taken out of its other fields."""
+    value = (row.extra or {}).get(FIELD)
+    return row.extra.pop(FIELD) if row.extra and type(value) is int and 0 < value < 2**31 else 0
+
+
+def sentences_near(document: Document, start: int, end: int, names: list[Span]) -> list[Span]:
+    if document.sentences or not document.raw:
+        return spans_from(document.sentences) or [(0, document.length)]
+    return sentences.near(document.text, start, end, names)
+
+
+def check(project: Project, distance: int) -> None:
+    if project.sentence_range is not None and distance > project.sentence_range:
+        raise InputError(
+            f"These mentions are {distance} sentence{'s' * (distance > 1)} apart, and the project's "
+            f"sentence range is {project.sentence_range}. Widen it under Data, Sentences."
+        )

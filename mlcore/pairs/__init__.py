@@ -1,0 +1,1 @@
+"""Models that classify pairs of given mentions, within a sentence or across a few."""

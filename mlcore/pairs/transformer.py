@@ -1,0 +1,67 @@
+"""The transformer with entity markers, reading the passage from one mention to the other."""
+
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import asdict, replace
+
+from mlcore import models, sentences
+from mlcore.bags.settings import TransformerSettings
+from mlcore.bags.transformer import Transformer
+from mlcore.data import Mention, Row
+from mlcore.models.checkpoint import Checkpoint
+from mlcore.pairs.candidates import Pairs
+from mlcore.pairs.model import DevScore, PairModel
+from mlcore.pairs.settings import PairTransformerSettings
+from mlcore.progress import Progress
+
+_READER = "reader"
+
+
+class PairTransformer(PairModel):
+    """Each pair is a bag of its own."""
+
+    settings: PairTransformerSettings
+    reader: Transformer
+
+    def _fit(
+        self,
+        pairs: Pairs,
+        targets: np.ndarray,
+        dev_score: DevScore | None,
+        checkpoint: Checkpoint,
+        progress: Progress,
+    ) -> None:
+        chosen = self.drawn(pairs, targets, np.random.default_rng(self.settings.seed))
+        rows, names = _rows(pairs[chosen]), self.schema.names
+        labelled = [replace(rows[at], relation=names[column]) for at, column in np.argwhere(targets[chosen])]
+        shared = {
+            name: value
+            for name, value in asdict(self.settings).items()
+            if name in TransformerSettings.__struct_fields__
+        }
+        self.reader = Transformer("transformer", TransformerSettings(**shared, aggregation="max"), names)
+        self.reader.learn(labelled, (), checkpoint, progress)
+        self.settings = replace(self.settings, encoder=self.reader.settings.encoder)
+
+    def _probabilities(self, pairs: Pairs, progress: Progress) -> np.ndarray:
+        return self.reader.predict(_rows(pairs), progress).scores
+
+    def _save(self, folder: Path) -> None:
+        self.reader.save(folder / _READER)
+
+    def _load(self, folder: Path) -> None:
+        self.reader = models.load(folder / _READER, precision=self.settings.precision)
+
+
+def _rows(pairs: Pairs) -> list[Row]:
+    rows, spans = [], {}
+    for at, (number, head, tail) in enumerate(pairs):
+        document = pairs.documents[number]
+        if number not in spans:
+            spans[number] = sentences.of(document)
+        ends = document.mentions[head], document.mentions[tail]
+        start, end, _ = sentences.passage(spans[number], ends[0].span, ends[1].span)
+        first, second = (Mention(one.start - start, one.end - start, str(at), type=one.type) for one in ends)
+        rows.append(Row(document.text[start:end], first, second))
+    return rows

@@ -1,0 +1,1 @@
+"""Dependency parses, and the paths between mentions in them."""
