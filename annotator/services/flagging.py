@@ -8,7 +8,7 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 
-from annotator.models import Label, Snapshot
+from annotator.models import Document, Label, Snapshot
 from annotator.models.flags import flags_file
 from annotator.services import (
     attention,
@@ -77,12 +77,18 @@ class Gathering:
         else:
             ids = np.array([(entry.label, entry.candidate) for entry in labels]).T
             known = [pk for pk in schema.values if pk in names]
+            complete = set(
+                Document.objects.filter(project=self.project, came_complete=True).values_list("pk", flat=True)
+            )
             self.clues = clues.gather(
                 rows,
                 relations,
                 np.array([entry.split != "test" for entry in labels]),
                 work,
                 cross_check.of(self.project, ids[0], known),
+                np.array(
+                    [(e.place.document in complete) * (1 + bool(e.place.distance)) for e in labels], np.int8
+                ),
             )
             Labels(ids[0], ids[1], np.array(known)).save(learning.labels_file(self.project, self.name))
             self.clues.save(path)

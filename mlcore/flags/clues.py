@@ -25,6 +25,7 @@ class Clues(Arrays):
     relation: np.ndarray
     is_na: np.ndarray
     teaches: np.ndarray  # False for test labels, which must not sway the others
+    annotated: np.ndarray  # it came in a complete document: 1 within a sentence, and 2 across sentences
     candidate: np.ndarray  # the lowest bit is the direction
     bag: np.ndarray  # groups, each within one relation: the entity pair,
     head: np.ndarray  # the head,
@@ -66,6 +67,7 @@ def gather(
     teaches: np.ndarray,
     progress: Progress = SILENT,
     check: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
+    annotated: np.ndarray | None = None,
 ) -> Clues:
     """`check` holds `checked`, `instead` and `instead_reversed`."""
     checked, instead, instead_reversed = check or (np.full(len(rows), none) for none in (np.nan, -1, False))
@@ -103,6 +105,7 @@ def gather(
         relation=relation,
         is_na=is_na[relation],
         teaches=teaches,
+        annotated=np.zeros(len(rows), np.int8) if annotated is None else annotated,
         candidate=2 * unordered + np.array([head > tail for head, tail in spans]),
         bag=groups.cross(groups.cross(heads, tails), relation),
         head=groups.cross(heads, relation),

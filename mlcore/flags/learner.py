@@ -19,6 +19,8 @@ from mlcore.flags.reasons import explain
 
 # How far verdicts may move each kind of weight: the standard deviations of the prior.
 _OVERALL, _SOURCE, _RELATION, _SLOPE, _PATTERN, _BAG, _ENTITY, _WORD = 1.5, 0.6, 1.2, 0.4, 1.0, 0.8, 0.6, 2.0
+_DOUBTED_ANNOTATIONS = 0.15
+_FEWEST_ANNOTATIONS = 20
 _VARIED = 50_000
 
 
@@ -49,6 +51,7 @@ def learn(
     weights = np.array([(source.weight, source.na_weight) for source in SOURCES.values()], np.float32).T
     parts = evidence.values * weights[clues.is_na.astype(int)]
     prior = parts.sum(axis=1) + (NA_ODDS if evidence.read.any() else NA_ODDS_UNREAD) * clues.is_na
+    prior += _credit(clues, prior)
     terms = _Terms(clues, evidence, prior, attention)
 
     teaching = Verdicts(*(array[clues.teaches[verdicts.label]] for array in verdicts))
@@ -62,6 +65,16 @@ def learn(
     return Flags(
         expit(-odds).astype(np.float32), _teaching_order(clues, odds, verdicts), reasons, right, wrong
     )
+
+
+def _credit(clues: Clues, prior: np.ndarray) -> np.ndarray:
+    """People's annotations are mostly right. Evidence against many of them is blind to their kind."""
+    credit = np.zeros(len(prior))
+    for kind in (1, 2):
+        own = (clues.annotated == kind) & ~clues.is_na
+        if (own & clues.teaches).sum() >= _FEWEST_ANNOTATIONS:
+            credit[own] = max(0, -np.quantile(prior[own & clues.teaches], _DOUBTED_ANNOTATIONS))
+    return credit
 
 
 def _pattern_counts(clues: Clues, verdicts: Verdicts) -> np.ndarray:

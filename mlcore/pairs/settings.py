@@ -60,7 +60,7 @@ class RecurrentSettings(PathSettings, frozen=True, kw_only=True):
 
     epochs: options.Epochs = 0
     batch_size: Annotated[int, Meta(description="Pairs in one step.", ge=1, le=4096)] = 32
-    learning_rate: Annotated[float, Meta(description="Adam's highest rate.", ge=1e-6, le=1)] = 0.002
+    learning_rate: Annotated[float, Meta(description="Adam's highest rate.", ge=1e-6, le=1)] = 0.001
     dropout: options.Dropout = 0.5
     word_dropout: Annotated[
         float, Meta(description="Share of words read as unknown in training.", ge=0, le=0.9)

@@ -233,3 +233,15 @@ def test_redocred_from_import_to_export(relsift, public_data, pipeline, tmp_path
     assert len(rows) == labels
     assert max(distances(rows)) > 3
     assert any("evidence" in row for row in rows)
+
+
+def test_annotations_are_not_doubted_wholesale_for_being_far_apart(relsift, tmp_path):
+    documents = passages(150)
+    relsift("import", "p", write_brat(documents, tmp_path / "brat"), "--split", "train")
+    relsift("flag", "p", "--set", "cross_check=false")
+    relsift.load(*relsift.export(), project="rows")
+    relsift("flag", "rows")
+    annotated, rows = (
+        [line["p_wrong"] > 0.501 for line in relsift.queue(project=name)] for name in ("p", "rows")
+    )
+    assert sum(annotated) <= 0.15 * len(annotated) < sum(rows)

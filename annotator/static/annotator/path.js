@@ -53,6 +53,7 @@ function drawOver(row, { text, head, tail, words, edges, detail, ...opinion }) {
     .map((edge, at) => ({ id: `edge-${at}`, head: spanOf(words[edge.head]), tail: spanOf(words[edge.dependant]), title: edge.label, classes: "label related" }))
     .filter((arc) => `${arc.head}` !== `${arc.tail}`);
   draw(new Lines(paper, new Text(text, 0)), [...ends, ...steps], arcs, 0);
+  row.scrollIntoView({ block: "nearest" });
 }
 
 function caption({ run, model, probability }) {
