@@ -16,6 +16,7 @@ import numpy as np
 from mlcore import formats
 from mlcore.data import Document, Label, Mention
 from mlcore.formats import spert
+from mlcore.formats.writing import Contents
 from tests.browser.editor import Editor
 from tests.live import PASSWORD, USER, chromium, serving
 
@@ -115,7 +116,7 @@ def main() -> None:
     print("| Milliseconds | Median | 95th percentile |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as home, serving(home) as server, chromium() as browser:
         with Path(home, "long.json").open("wb") as file:
-            spert.write([document], file)
+            spert.write([document], file, Contents())
         server.command("account", USER, "--password", PASSWORD)
         for project, source in (("long", Path(home, "long.json")), ("p", path)):
             server.command("import", project, source)

@@ -11,6 +11,8 @@ NA = "NA"
 Split = Literal["train", "dev", "test"]
 SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 
+SPLIT_NAMES: dict[str, str] = {split: split for split in SPLITS} | {"training": "train", "testing": "test"}
+SPLIT_NAMES |= dict.fromkeys(("val", "valid", "validation", "devel", "development"), "dev")
 Span = tuple[int, int]
 
 

@@ -81,6 +81,7 @@ in_project = [
     path("evaluations/<id:pk>/mistakes/", runs.mistakes, name="mistakes"),
     path("export/", exports.index, name="export"),
     path("export/preview/", exports.preview, name="export-preview"),
+    path("snapshots/", exports.compare, name="snapshots"),
     path("jobs/", jobs.index, name="jobs"),
     path("jobs/<id:pk>/", jobs.detail, name="job"),
     path("jobs/<id:pk>/cancel/", jobs.cancel, name="cancel"),

@@ -133,8 +133,12 @@ class Import(s.Serializer):
     format = s.ChoiceField(list(importing.format_titles()), required=False)
     split = s.ChoiceField(SPLITS, required=False)
     columns = s.CharField(
-        required=False, help_text="For triples without a header, such as head,relation,tail."
+        required=False, help_text="What a table's columns hold, such as head,relation,tail."
     )
+    header = s.BooleanField(default=False, help_text="The table's first row is a header.")
+    relation = s.CharField(required=False, help_text="For all rows, where no column is the relation.")
+    language = s.CharField(required=False, help_text="Of a knowledge base's names, such as en.")
+    offsets = s.ChoiceField(["code-points", "utf-16"], required=False, help_text="What the offsets count.")
     skip_bad_rows = s.BooleanField(default=False)
 
 
@@ -228,7 +232,11 @@ class Export(OnSplit):
     format = s.ChoiceField(list(exporting.FORMATS.items()))
     labels = s.ChoiceField(snapshots.VIEWS, default="reviewed")
     drop_rejected = s.BooleanField(default=False)
-    by_split = s.BooleanField(default=False, help_text="A zip with a file for each split, and rel2id.json.")
+    by_split = s.BooleanField(default=False, help_text="A zip with a file for each split, and the data card.")
+    relations = s.ListField(child=s.CharField(), default=list, help_text="Only these. NA is one too.")
+    unlabelled_as_na = s.BooleanField(
+        default=False, help_text="Add NA rows for the unrelated mentions of complete documents."
+    )
     verified_only = s.BooleanField(default=False, help_text="Only labels that a person decided.")
     precision = s.FloatField(
         required=False, help_text="Leave out the least sure cleaned labels until this is expected."
@@ -236,4 +244,11 @@ class Export(OnSplit):
     bag_cap = s.IntegerField(required=False, help_text="Most rows of a bag and relation.")
     na_ratio = s.FloatField(required=False, help_text="Most NA rows for each other row.")
     snapshot = s.IntegerField(required=False, min_value=1)
-    dry_run = s.BooleanField(default=False, help_text="The job's result says what would change.")
+    dry_run = s.BooleanField(default=False, help_text="The job's result says what would change or be lost.")
+
+
+class SnapshotPair(s.Serializer):
+    before = s.IntegerField(min_value=1, max_value=2**62)
+    after = s.IntegerField(
+        required=False, min_value=1, max_value=2**62, help_text="By default, the project as it is."
+    )

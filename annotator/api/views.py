@@ -2,7 +2,7 @@ from typing import Any
 
 from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.parsers import MultiPartParser
@@ -28,6 +28,8 @@ from annotator.services import (
     restructuring,
     schema,
     sentence_range,
+    snapshot_changes,
+    snapshots,
     stats,
     tuning,
     uploads,
@@ -168,6 +170,24 @@ class Loop(InProject):
             jobs.submit(exporting.plan(self.project, author=self.author, **self.valid(shapes.Export)))
         )
 
+    @extend_schema(request=None, responses=OpenApiTypes.OBJECT)
+    @action(detail=False, methods=["get", "post"], url_path="snapshots")
+    def list_snapshots(self, request: Request, project: str) -> Response:
+        """List them, the newest first. A POST takes one of the project as it is."""
+        if request.method == "POST":
+            snapshots.take(self.project)
+        return Response({"snapshots": snapshots.listed(self.project)})
+
+    @starts_job(shapes.SnapshotPair)
+    @action(detail=False, methods=["post"])
+    def diff(self, request: Request, project: str) -> Response:
+        """Compare the labels of two snapshots. The job's file lists every difference."""
+        return started(
+            jobs.submit(
+                snapshot_changes.plan(self.project, author=self.author, **self.valid(shapes.SnapshotPair))
+            )
+        )
+
 
 class Relations(ListModelMixin, RetrieveModelMixin, InProject):
     serializer_class = shapes.RelationSerializer
@@ -235,10 +255,15 @@ class Jobs(ListModelMixin, RetrieveModelMixin, InProject):
         """Start a failed or cancelled job anew."""
         return started(jobs.retry(self.get_object(), author=self.author))
 
-    @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("name", description="One of those that the result lists under `beside`.")
+        ],
+        responses={(200, "application/octet-stream"): OpenApiTypes.BINARY},
+    )
     @action(detail=True)
     def file(self, request: Request, project: str, pk: str) -> FileResponse:
         """The export or predictions, an import's bad rows, or the triples that an alignment did not find."""
-        if path := jobs.file_of(self.get_object()):
+        if path := jobs.file_of(self.get_object(), request.query_params.get("name", "")):
             return FileResponse(path.open("rb"), as_attachment=True, content_type="application/octet-stream")
         raise Http404("This job has no file.")

@@ -1,13 +1,12 @@
 """How much of the knowledge base an alignment found in the text."""
 
-import csv
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 from mlcore.data import NA
-from mlcore.formats import Entity
+from mlcore.formats import Entity, table_output
 
 Fact = tuple[str, str, str]  # head id, relation, tail id
 UNMATCHED_FILE = "triples-without-sentence.csv"
@@ -27,7 +26,7 @@ def report(
         for head, relation, tail in facts
         if (head, relation, tail) not in found
     ]
-    with (folder / UNMATCHED_FILE).open("w", encoding="utf-8-sig", newline="") as stream:
+    with (folder / UNMATCHED_FILE).open("wb") as stream:
         write_triples(unmatched, stream)
     return {
         "file": UNMATCHED_FILE,
@@ -44,12 +43,5 @@ def report(
     }
 
 
-def write_triples(rows: Iterable[Sequence[str]], stream: TextIO) -> None:
-    table = csv.writer(stream)
-    table.writerow(("head_id", "head", "relation", "tail_id", "tail"))
-    table.writerows(map(_as_text, row) for row in rows)
-
-
-def _as_text(cell: str) -> str:
-    """A spreadsheet would run it as a formula."""
-    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
+def write_triples(rows: Iterable[Sequence[str]], stream: BinaryIO) -> None:
+    table_output.write_rows([("head_id", "head", "relation", "tail_id", "tail"), *rows], stream)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 from django.db.models import Q
+from msgspec.structs import replace
 
 from annotator.models import Amendment, Completion, Document, Label, Snapshot
 from annotator.models.texts import document_id, spans_from
@@ -26,6 +27,7 @@ class Annotated(NamedTuple):
     split: str
     document: data.Document
     entries: list[Entry]  # one for each of the document's labels
+    split_given: bool
 
 
 def documents(
@@ -57,9 +59,7 @@ def documents(
             if upcoming and upcoming[0] == pk:
                 entries, upcoming = list(upcoming[1]), next(labelled, None)
             given = {entry.split for entry in entries if entry.place.split_given}
-            split = (
-                split or next((s for s in data.SPLITS[::-1] if s in given), "") or data.split_of_text(text)
-            )
+            split = split or next((s for s in data.SPLITS[::-1] if s in given), "")
             document = data.Document(
                 text,
                 document_id(pk, name),
@@ -73,7 +73,13 @@ def documents(
                 entries = [entry for entry in entries if entry.decided_by]
                 ends = {mention for entry in entries for mention in (entry.place.head, entry.place.tail)}
                 own = [state for state in own if state.amended or state.mention in ends]
-            yield Annotated(pk, split, document, _annotate(document, own, entries))
+            yield Annotated(
+                pk,
+                split or data.split_of_text(text),
+                document,
+                _annotate(document, own, entries),
+                bool(split),
+            )
 
 
 def to_learn_from(
@@ -95,7 +101,7 @@ def to_learn_from(
 
 def with_label(snapshot: Snapshot, label: Label) -> tuple[data.Document, data.Label]:
     """Its document, and itself among that one's mentions, whatever its verdict."""
-    [(_, _, document, _)] = documents(snapshot, "reviewed", among=Q(pk=label.document_id))
+    [document] = (one.document for one in documents(snapshot, "reviewed", among=Q(pk=label.document_id)))
     states = {
         one.mention: one
         for one in mentions.of_documents(snapshot.project, [label.document_id])[label.document_id]
@@ -126,5 +132,6 @@ def _annotate(document: data.Document, states: list[State], entries: list[Entry]
         for entry in entries
         if entry.place.head in keys and entry.place.tail in keys
     }
-    document.mentions, document.labels = tuple(merged.values()), tuple(labels)
+    document.mentions = tuple(merged.values())
+    document.labels = tuple(replace(label, extra=entry.row.extra) for label, entry in labels.items())
     return list(labels.values())

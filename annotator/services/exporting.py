@@ -1,41 +1,25 @@
 """Writing a snapshot to a file."""
 
-import json
-import shutil
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from collections import deque
+from collections.abc import Callable
 from dataclasses import asdict, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db import transaction
-from msgspec import structs
 
 from annotator.models import Job, Project, Snapshot
-from annotator.services import (
-    archive_export,
-    facts,
-    jobs,
-    selection,
-    sentence_range,
-    snapshots,
-    span_export,
-    stats,
-    tables,
-)
+from annotator.services import archive_export, data_card, export_files, facts, jobs, snapshots, stats
+from annotator.services.export_items import Items
 from annotator.services.selection import Choice
 from annotator.services.work import Work
-from mlcore.data import NA, SPLITS, Row
+from mlcore.data import NA
 from mlcore.errors import InputError
-from mlcore.formats import opennre
+from mlcore.formats.writing import OUTPUTS
+from mlcore.progress import SILENT, Progress
 
-FORMATS = {
-    "opennre": "OpenNRE JSON Lines",
-    "spert": "SpERT JSON",
-    "relsift": "relsift (lossless)",
+FORMATS = {name: output.title for name, output in OUTPUTS.items()} | {
     "facts": "Accepted new facts, as CSV",
+    "relsift": "The whole project (lossless)",
 }
 PREVIEWED_AT_ONCE = 50_000
 TITLES = {"relsift": "the whole project", "facts": "the accepted facts"}
@@ -52,124 +36,88 @@ def plan(
     **options: Any,
 ) -> Job:
     """`options` are those of `Choice`. A dry run only says what would be written."""
+    choice = _choice(format, options)
+    if format in TITLES and (by_split or dry_run):
+        raise InputError(f"The {format} format holds {TITLES[format]}, so it takes no filter.")
+    taken = _snapshot(project, snapshot, choice, snapshots.take)
+    what = TITLES.get(format) or " ".join(filter(None, ["the", choice.labels, choice.split, "labels"]))
+    arguments = {"format": format, "snapshot": taken.pk, "options": asdict(choice)}
+    if dry_run:
+        return jobs.plan(project, "preview", f"Preview {what}", author=author, **arguments)
+    return jobs.plan(project, "export", f"Export {what}", author=author, by_split=by_split, **arguments)
+
+
+def _choice(format: str, options: dict[str, Any]) -> Choice:
     if format not in FORMATS:
         raise InputError(f"There is no export format “{format}”. Choose from {', '.join(FORMATS)}.")
     choice = Choice(**options)
     if format in TITLES:
-        if by_split or dry_run or replace(choice, labels="reviewed") != Choice():
+        if replace(choice, labels="reviewed") != Choice():
             raise InputError(f"The {format} format holds {TITLES[format]}, so it takes no filter.")
-        choice = Choice()
-    if format == "spert" and (
-        dry_run or choice != Choice(choice.labels, choice.split, verified_only=choice.verified_only)
-    ):
-        raise InputError(
-            "The spert format holds whole documents. It takes a view, a split and “verified only”, "
-            "but no other filter and no dry run."
-        )
-    taken = (
-        snapshots.find(project, snapshot, choice.labels)
-        if snapshot
-        else snapshots.take(project, choice.labels)
+        return Choice()
+    whole = Choice(
+        choice.labels, choice.split, verified_only=choice.verified_only, relations=choice.relations
     )
-    what = TITLES.get(format) or " ".join(filter(None, ["the", choice.labels, choice.split, "labels"]))
-    if dry_run:
-        return jobs.plan(
-            project, "preview", f"Preview {what}", author=author, snapshot=taken.pk, options=asdict(choice)
+    if OUTPUTS[format].unit == "documents" and choice != whole:
+        raise InputError(
+            f"The {format} format holds whole documents. It takes a view, a split, relations and "
+            "“verified only”, but no other filter."
         )
-    arguments = {"format": format, "snapshot": taken.pk, "by_split": by_split, "options": asdict(choice)}
-    return jobs.plan(project, "export", f"Export {what}", author=author, **arguments)
+    return choice
 
 
-def preview_now(project: Project, **options: Any) -> dict[str, Any] | None:
+def _snapshot(
+    project: Project, pk: int | None, choice: Choice, current: Callable[[Project, str], Snapshot]
+) -> Snapshot:
+    found = snapshots.find(project, pk, choice.labels) if pk else current(project, choice.labels)
+    if unknown := set(choice.relations) - {NA, *found.schema.values()}:
+        raise InputError(f"There is no relation “{min(unknown)}” in {project}.")
+    return found
+
+
+def preview_now(
+    project: Project, *, format: str, snapshot: int | None = None, **options: Any
+) -> dict[str, Any] | None:
     """None if the project is so large that this takes a job."""
-    choice = Choice(**options)
-    taken = snapshots.now(project, choice.labels)
-    return selection.choose(taken, choice)[1] if stats.totals(project).labels <= PREVIEWED_AT_ONCE else None
+    choice = _choice(format, options)
+    if format in TITLES:
+        return {"holds": TITLES[format]}
+    taken = _snapshot(project, snapshot, choice, snapshots.now)
+    return (
+        _account(taken, choice, format, SILENT) if stats.totals(project).labels <= PREVIEWED_AT_ONCE else None
+    )
 
 
-def preview(work: Work, *, snapshot: int, options: dict[str, Any]) -> None:
-    _, account = selection.choose(work.project.snapshots.get(pk=snapshot), Choice(**options), work)
+def preview(work: Work, *, format: str, snapshot: int, options: dict[str, Any]) -> None:
+    account = _account(work.project.snapshots.get(pk=snapshot), Choice(**options), format, work)
     with transaction.atomic():
         work.finish(snapshot=snapshot, **account)
 
 
+def _account(snapshot: Snapshot, choice: Choice, format: str, progress: Progress) -> dict[str, Any]:
+    items = Items(snapshot, choice, OUTPUTS[format], progress)
+    deque(items, 0)
+    return items.account
+
+
 def export(work: Work, *, format: str, snapshot: int, by_split: bool, options: dict[str, Any]) -> None:
     taken, choice = work.project.snapshots.get(pk=snapshot), Choice(**options)
-    counts = Counter(rows=0)
-    name = {"relsift": "project", "facts": "facts"}.get(format, choice.labels)
-    suffix = "zip" if by_split else {"facts": "csv", "spert": "json"}.get(format, "jsonl")
-    path = work.job.output / f"{work.project}-{name}-{snapshot}.{suffix}"
-    if format == "spert":
-        counts = span_export.write(taken, choice, path, work)
-    elif format == "facts":
-        with path.open("w", encoding="utf-8-sig", newline="") as table:
-            counts["rows"] = facts.write_accepted(taken, table)
-    elif by_split:
-        _write_by_split(_rows(taken, choice, counts, work), taken, path)
-    else:
+    result: dict[str, Any]
+    if format in TITLES:
+        name, suffix = ("project", "jsonl") if format == "relsift" else ("facts", "csv")
+        path = work.job.output / f"{work.project}-{name}-{snapshot}.{suffix}"
         with path.open("wb") as stream:
-            if format == "relsift":
-                counts = archive_export.write(taken, stream, work)
-            else:
-                opennre.write(_rows(taken, choice, counts, work), stream)
-    if format not in TITLES and (beyond := sentence_range.left_out(taken)):
-        counts["out_of_range"] = beyond
-    with transaction.atomic():
-        work.finish(file=path.name, bytes=path.stat().st_size, snapshot=snapshot, **counts)
-
-
-def _rows(snapshot: Snapshot, choice: Choice, counts: Counter[str], work: Work) -> Iterator[Row]:
-    for entry in selection.entries(snapshot, choice, work):
-        extra = {**(entry.row.extra or {}), "split": entry.split}
-        counts["rows"] += 1
-        if entry.document:
-            extra["document"] = entry.document
-        if entry.place.distance:
-            extra[sentence_range.FIELD] = entry.place.distance
-        if entry.decided_by:
-            extra |= {
-                "origin": entry.origin,
-                "decided_by": entry.decided_by,
-                "confidence": round(entry.confidence or 0, 4),
-            }
-            counts[f"decided_by_{entry.decided_by}"] += 1
-        yield structs.replace(entry.row, extra=extra)
-
-
-def _write_by_split(rows: Iterable[Row], snapshot: Snapshot, path: Path) -> None:
-    """The files that OpenNRE's trainers take."""
-    with TemporaryDirectory(dir=path.parent) as scratch:
-        folder = Path(scratch)
-        with ExitStack() as stack:
-            streams = {split: stack.enter_context((folder / f"{split}.jsonl").open("wb")) for split in SPLITS}
-            for batch in tables.batches(rows):
-                for split, stream in streams.items():
-                    opennre.write((row for row in batch if row.extra and row.extra["split"] == split), stream)
-        names = sorted(snapshot.schema.values(), key=lambda name: (name != NA, name))
-        (folder / "rel2id.json").write_text(
-            json.dumps({name: index for index, name in enumerate(names)}, indent=1)
-        )
-        shutil.make_archive(str(path.with_suffix("")), "zip", folder)
-
-
-def deliver(job: Job, destination: Path) -> None:
-    """Move a job's file to where a command was told to put it. A folder gets a zip's contents."""
-    source = job.output / job.result["file"]
-    if source.suffix == ".zip" and destination.suffix != ".zip":
-        shutil.unpack_archive(source, destination)
-        source.unlink()
-    elif destination.exists() and not destination.is_file():  # A pipe, or a device such as /dev/stdout.
-        with source.open("rb") as content, destination.open("wb") as stream:
-            shutil.copyfileobj(content, stream)
-        source.unlink()
+            is_archive = format == "relsift"
+            result = (
+                dict(archive_export.write(taken, stream, work))
+                if is_archive
+                else {"rows": facts.write_accepted(taken, stream)}
+            )
     else:
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        # Beside its target first, so that a full disk cannot leave half a file in place of an earlier one.
-        partial = destination.with_name(f".{destination.name}.partial")
-        try:
-            shutil.move(source, partial)
-            partial.replace(destination)
-            if (types := job.output / span_export.TYPES).exists():
-                shutil.move(types, destination.with_name(f"{destination.stem}_{types.name}"))
-        finally:
-            partial.unlink(missing_ok=True)
+        items = Items(taken, choice, OUTPUTS[format], work)
+        suffix = ".zip" if by_split else items.output.suffix or ".zip"
+        path = work.job.output / f"{work.project}-{choice.labels}-{snapshot}{suffix}"
+        beside = export_files.write(items, path, lambda: data_card.of(items))
+        result = items.account | {"beside": beside}
+    with transaction.atomic():
+        work.finish(file=path.name, bytes=path.stat().st_size, snapshot=snapshot, **result)

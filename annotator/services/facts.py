@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TextIO
+from typing import BinaryIO
 
 import numpy as np
 from django.db import transaction
@@ -146,7 +146,7 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
     return change
 
 
-def write_accepted(snapshot: Snapshot, stream: TextIO) -> int:
+def write_accepted(snapshot: Snapshot, stream: BinaryIO) -> int:
     """As a table that `relsift kb` reads."""
     accepted = Triple.objects.of(snapshot.project, snapshot.position).exclude(origin=Triple.Origin.IMPORTED)
     rows = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from annotator import models
 from annotator.models import Job, Label, Project
@@ -24,6 +25,7 @@ from annotator.services.writer import NewDocument, NewLabel, Writer, to_json
 from mlcore import formats
 from mlcore.data import Document, MentionType, Relation, Row, split_of_pair
 from mlcore.errors import InputError
+from mlcore.formats.registry import SYNONYMS
 
 ARCHIVE = "relsift"
 IMPORTED = Label.Origin.IMPORTED.value
@@ -41,7 +43,10 @@ def plan(
     format: str | None = None,
     split: str | None = None,
     skip_bad_rows: bool = False,
+    **reading: Any,
 ) -> Job:
+    """`reading` holds the fields of `ReadOptions`."""
+    format = SYNONYMS.get(format or "", format)
     if format and format not in format_titles():
         raise InputError(f"There is no format “{format}”. Choose from {', '.join(format_titles())}.")
     return jobs.plan_reading(
@@ -52,27 +57,34 @@ def plan(
         format=format or None,
         split=split or None,
         skip_bad_rows=skip_bad_rows,
+        **reading,
     )
 
 
 def is_archive(path: Path, format: str | None) -> bool:
-    return format == ARCHIVE if format else path.is_file() and formats.detect(path) == ARCHIVE
+    return format == ARCHIVE if format else formats.is_lossless(path)
 
 
 def import_data(
-    work: Work, *, paths: list[str], format: str | None, split: str | None, skip_bad_rows: bool
+    work: Work,
+    *,
+    paths: list[str],
+    format: str | None,
+    split: str | None,
+    skip_bad_rows: bool,
+    **reading: Any,
 ) -> None:
     if len(paths) == 1 and is_archive(Path(paths[0]), format):
         archive_import.restore(work, Path(paths[0]))
         return
-    screen = Screen(work, skip_bad_rows=skip_bad_rows)
+    screen, options = Screen(work, skip_bad_rows=skip_bad_rows), formats.ReadOptions.of(**reading)
     with open_draft(work) as draft:
         writer, predicates = Writer(draft), Predicates(draft)
         declared: dict[int, Relation] = {}
         imported_parses = parses.Imported(writer)
         for path in map(Path, paths):
             corpus = path.name if len(paths) <= jobs.FILES_NAMED else jobs.name_files(paths)
-            items = screen.good(formats.read(path, format=format, progress=work))
+            items = screen.good(formats.read(path, format=format, options=options, progress=work))
             for batch in tables.batches_of_text(items, lambda item: len(getattr(item, "text", ""))):
                 documents = [item for item in batch if isinstance(item, Document)]
                 if split and not all(map(document_import.is_annotated, documents)):

@@ -45,6 +45,7 @@ KINDS = {
     "flag": ("evidence", "flagging.flag"),
     "export": ("data", "exporting.export"),
     "preview": ("data", "exporting.preview"),
+    "diff": ("data", "snapshot_changes.compare"),
     "wording": ("interactive", "wordings.try_out"),
     "words": ("interactive", "heat_maps.draw"),
     "path": ("interactive", "paths.trace"),
@@ -148,8 +149,11 @@ def retry(job: Job, *, author: str, **changes: Any) -> Job:
     return submit(plan(job.project, job.kind, job.title, author=author, **job.arguments | changes))
 
 
-def file_of(job: Job) -> Path | None:
-    path = job.bad_rows if job.result.get("bad_row_count") else job.output / job.result.get("file", "")
+def file_of(job: Job, beside: str = "") -> Path | None:
+    if beside and beside not in job.result.get("beside", ()):
+        return None
+    name = beside or job.result.get("file", "")
+    path = job.bad_rows if job.result.get("bad_row_count") else job.output / name
     return path if path.is_file() else None
 
 

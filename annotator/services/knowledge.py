@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from annotator.models import Entity, Job, Project, Triple
 from annotator.services import jobs, tables
@@ -14,21 +15,14 @@ from mlcore import formats
 
 
 def plan(
-    project: Project, paths: Sequence[Path], *, author: str, columns: str = "", skip_bad_rows: bool = False
+    project: Project, paths: Sequence[Path], *, author: str, skip_bad_rows: bool = False, **reading: Any
 ) -> Job:
-    return jobs.plan_reading(
-        project, "kb", paths, author=author, columns=columns, skip_bad_rows=skip_bad_rows
-    )
+    """`reading` holds the fields of `ReadOptions`."""
+    return jobs.plan_reading(project, "kb", paths, author=author, skip_bad_rows=skip_bad_rows, **reading)
 
 
-def read(
-    path: Path, columns: str, **options: Work
-) -> Iterable[formats.Triple | formats.Entity | formats.BadRow | formats.Note]:
-    return formats.read_kb(path, columns=columns.split(",") if columns else None, **options)
-
-
-def import_kb(work: Work, *, paths: list[str], columns: str, skip_bad_rows: bool) -> None:
-    screen = Screen(work, skip_bad_rows=skip_bad_rows)
+def import_kb(work: Work, *, paths: list[str], skip_bad_rows: bool, **reading: Any) -> None:
+    screen, options = Screen(work, skip_bad_rows=skip_bad_rows), formats.ReadOptions.of(**reading)
     with open_draft(work) as draft:
         names, predicates = Names(draft), Predicates(draft)
         known = set(Triple.objects.of(work.project).values_list("head", "predicate", "tail"))
@@ -36,7 +30,8 @@ def import_kb(work: Work, *, paths: list[str], columns: str, skip_bad_rows: bool
         added_here = Triple.objects.of(work.project).exclude(origin=Triple.Origin.IMPORTED)
         decided = {row[1:]: row[0] for row in added_here.values_list("pk", "head", "predicate", "tail")}
         taken_over: list[int] = []
-        items = screen.good(chain.from_iterable(read(Path(path), columns, progress=work) for path in paths))
+        files = (formats.read_kb(Path(path), options=options, progress=work) for path in paths)
+        items = screen.good(chain.from_iterable(files))
         for batch in tables.batches(items):
             triples = [item for item in batch if isinstance(item, formats.Triple)]
             with draft.batch():

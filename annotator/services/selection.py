@@ -1,14 +1,15 @@
-"""Choosing among the rows of a view, and saying beforehand what an export will hold."""
+"""Choosing among the rows of a view, with an account of what changed and what was left out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from annotator.models import Label, Snapshot
-from annotator.services import label_views, sentence_range, stored_labels
+from annotator.services import implied_na, label_views, sentence_range, stored_labels
 from annotator.services.stored_labels import Entry
 from mlcore.data import NA, pair_fraction
 from mlcore.errors import InputError
@@ -16,6 +17,8 @@ from mlcore.flags import groups
 from mlcore.progress import SILENT, Progress
 
 LARGEST = 10**6
+_UNSURE = 0.5
+_CREATED = (Label.Origin.HUMAN.value, Label.Origin.MODEL.value)
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,11 @@ class Choice:
     precision: float | None = None
     bag_cap: int | None = None
     na_ratio: float | None = None
+    relations: Sequence[str] = ()
+    unlabelled_as_na: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "relations", tuple(self.relations))
         if self.precision is not None and not 0 < self.precision <= 1:
             raise InputError("A target precision lies between 0 and 1, such as 0.95.")
         if self.bag_cap is not None and not 1 <= self.bag_cap <= LARGEST:
@@ -45,58 +51,77 @@ class Choice:
         return self.verified_only or (self.precision, self.bag_cap, self.na_ratio) != (None, None, None)
 
 
-def entries(snapshot: Snapshot, choice: Choice, progress: Progress = SILENT) -> Iterator[Entry]:
-    found = _in_view(snapshot, choice, Counter(), progress)
+def entries(
+    snapshot: Snapshot, choice: Choice, account: dict[str, Any], progress: Progress = SILENT
+) -> Iterator[Entry]:
+    """After the last one, `account` holds all that differs from the original labels."""
     if not choice.narrows:
-        return found
-    keep, _ = choose(snapshot, choice, progress)
+        return _in_view(snapshot, choice, account, progress)
+    keep = _narrow(_in_view(snapshot, choice, account, progress), choice, account)
+    found = _in_view(snapshot, choice, {}, progress)
     return (entry for entry, kept in zip(found, keep.tolist(), strict=True) if kept)
 
 
 def _in_view(
-    snapshot: Snapshot, choice: Choice, original: Counter[str], progress: Progress
+    snapshot: Snapshot, choice: Choice, account: dict[str, Any], progress: Progress
 ) -> Iterator[Entry]:
+    original, changed, written = Counter[bool](), Counter[str](), Counter[bool]()
+    sure, other_relations = 0.0, 0
+
     def counted() -> Iterator[list[Entry]]:
         for group in stored_labels.candidates(snapshot, progress):
             if choice.split in (None, group[0].split):
-                original.update(
-                    "na" if entry.row.relation == NA else "positive"
-                    for entry in group
-                    if entry.origin not in (Label.Origin.HUMAN, Label.Origin.MODEL)
-                )
+                for entry in group:
+                    original[entry.row.relation != NA] += entry.origin not in _CREATED
                 yield group
 
-    return label_views.apply_view(snapshot, choice.labels, counted(), drop_rejected=choice.drop_rejected)
+    found = label_views.apply_view(snapshot, choice.labels, counted(), drop_rejected=choice.drop_rejected)
+    implied = implied_na.entries(snapshot, choice.labels, progress) if choice.unlabelled_as_na else ()
+    for entry in chain(found, (one for one in implied if choice.split in (None, one.split))):
+        changed[_change(entry)] += 1
+        if choice.relations and entry.row.relation not in choice.relations:
+            other_relations += 1
+            continue
+        written[positive := entry.row.relation != NA] += 1
+        sure += positive * (_UNSURE if entry.confidence is None else entry.confidence)
+        yield entry
+    account |= {
+        "original": {"positive": original[True], "na": original[False]},
+        "rejected": original[True] - changed.pop("kept", 0),
+        "na_rejected": original[False] - changed.pop("kept_na", 0),
+        "changed": dict(changed),
+        "left_out": {"other_relations": other_relations} if choice.relations else {},
+        "out_of_range": sentence_range.left_out(snapshot),
+        **_written(choice, written[True], written[False], sure),
+    }
 
 
-def choose(
-    snapshot: Snapshot, choice: Choice, progress: Progress = SILENT
-) -> tuple[np.ndarray, dict[str, Any]]:
-    """Which rows of the view stay, and an account of all that differs from the original labels."""
-    original, changed = Counter[str](), Counter[str]()
+def _change(entry: Entry) -> str:
+    if entry.origin == implied_na.ORIGIN:
+        return "implied_na"
+    if entry.row.relation != NA:
+        return f"added_by_{entry.decided_by}" if entry.origin in _CREATED else "kept"
+    kept = entry.origin not in _CREATED and entry.outcome in ("", "right")
+    return "kept_na" if kept else f"made_na_by_{entry.decided_by}"
+
+
+def _written(choice: Choice, positive: int, na: int, sure: float) -> dict[str, Any]:
+    expected = sure / positive if positive and choice.labels == "cleaned" else None
+    return {"rows": positive + na, "positive": positive, "na": na, "expected_precision": expected}
+
+
+def _narrow(found: Iterator[Entry], choice: Choice, account: dict[str, Any]) -> np.ndarray:
+    """Which rows of the view stay."""
     rows, bags = [], dict[tuple[str, ...], int]()
-    for entry in _in_view(snapshot, choice, original, progress):
-        row, created = entry.row, entry.origin in (Label.Origin.HUMAN, Label.Origin.MODEL)
-        if row.relation == NA and (created or entry.outcome not in ("", "right")):
-            changed[f"made_na_by_{entry.decided_by}"] += 1
-        elif row.relation == NA:
-            changed["kept_na"] += 1
-        else:
-            changed[f"added_by_{entry.decided_by}" if created else "kept"] += 1
+    for entry in found:
+        row = entry.row
         bag = bags.setdefault((*row.pair, row.relation, entry.split), len(bags))
         draw = pair_fraction(*row.pair, purpose="export") if choice.na_ratio is not None else 0
-        rows.append(
-            (
-                row.relation != NA,
-                entry.decided_by == "person",
-                np.nan if entry.confidence is None else entry.confidence,
-                bag,
-                draw,
-            )
-        )
+        sure = _UNSURE if entry.confidence is None else entry.confidence
+        rows.append((row.relation != NA, entry.decided_by == "person", sure, bag, draw))
     positive, by_person, confidence, bag_of, draws = np.array(rows, float).reshape(-1, 5).T
-    positive, keep, left_out = positive > 0, np.ones(len(rows), bool), {}
-    best_first = np.argsort(-np.nan_to_num(confidence, nan=0.5), kind="stable")
+    positive, keep, left_out = positive > 0, np.ones(len(rows), bool), account["left_out"]
+    best_first = np.argsort(-confidence, kind="stable")
 
     def leave_out(reason: str, dropped: np.ndarray) -> None:
         left_out[reason] = len(dropped)
@@ -109,7 +134,7 @@ def choose(
         leave_out("over_bag_cap", ranked[groups.rank_within(bag_of[ranked]) >= choice.bag_cap])
     if choice.precision:
         ranked = best_first[(keep & positive)[best_first]]
-        reached = np.cumsum(np.nan_to_num(confidence[ranked], nan=0.5)) / np.arange(1, len(ranked) + 1)
+        reached = np.cumsum(confidence[ranked]) / np.arange(1, len(ranked) + 1)
         leave_out("for_precision", ranked[reached < choice.precision])
     if choice.na_ratio is not None:
         na = np.flatnonzero(keep & ~positive)
@@ -119,17 +144,5 @@ def choose(
         )
 
     kept = confidence[keep & positive]
-    return keep, {
-        "original": {"positive": original["positive"], "na": original["na"]},
-        "rejected": original["positive"] - changed.pop("kept", 0),
-        "na_rejected": original["na"] - changed.pop("kept_na", 0),
-        "changed": dict(changed),
-        "left_out": left_out,
-        "out_of_range": sentence_range.left_out(snapshot),
-        "rows": int(keep.sum()),
-        "positive": len(kept),
-        "na": int((keep & ~positive).sum()),
-        "expected_precision": float(np.nan_to_num(kept, nan=0.5).mean())
-        if len(kept) and choice.labels == "cleaned"
-        else None,
-    }
+    account |= _written(choice, len(kept), int((keep & ~positive).sum()), float(kept.sum()))
+    return keep

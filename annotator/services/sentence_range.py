@@ -75,8 +75,10 @@ def notes(draft: Draft) -> Iterator[str]:
 
 def own_distance(row: Row) -> int:
     """The one that an export gave it, taken out of its other fields."""
-    value = (row.extra or {}).get(FIELD)
-    return row.extra.pop(FIELD) if row.extra and type(value) is int and 0 < value < 2**31 else 0
+    if not row.extra or not (value := str(row.extra.get(FIELD))).isdecimal() or len(value) > 9:
+        return 0
+    del row.extra[FIELD]
+    return int(value)
 
 
 def sentences_near(document: Document, start: int, end: int, names: list[Span]) -> list[Span]:

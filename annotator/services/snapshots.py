@@ -1,4 +1,5 @@
 from copy import copy
+from typing import Any
 
 from django.db import transaction
 
@@ -7,6 +8,7 @@ from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
 VIEWS = ("reviewed", "original", "cleaned")
+LISTED = 50
 
 
 @transaction.atomic
@@ -61,3 +63,20 @@ def find(project: Project, pk: int, view: str) -> Snapshot:
     if view == "cleaned" and snapshot.flags is None:
         raise InputError(f"Snapshot {pk} has no cleaned view: it was taken without flags.")
     return snapshot
+
+
+def view_of(snapshot: Snapshot) -> str:
+    return "cleaned" if snapshot.flags_id else "reviewed"
+
+
+def listed(project: Project) -> list[dict[str, Any]]:
+    """The newest ones."""
+    return [
+        {
+            "id": one.pk,
+            "taken": one.created_at.isoformat(" ", "minutes"),
+            "labels": view_of(one),
+            "changes": one.position,
+        }
+        for one in project.snapshots.order_by("-pk")[:LISTED]
+    ]

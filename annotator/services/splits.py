@@ -1,16 +1,12 @@
 from django.db.models import QuerySet
 
 from annotator.models import Label
-from mlcore.data import SPLITS, Document, Row
-
-NAMES: dict[str, str] = {split: split for split in SPLITS}
-NAMES |= {"training": "train", "testing": "test"}
-NAMES |= dict.fromkeys(("val", "valid", "validation", "development"), "dev")
+from mlcore.data import SPLIT_NAMES, Document, Row
 
 
 def own_split(item: Document | Row) -> str:
     """The split that its file names, taken out of its other fields."""
-    if item.extra and (split := NAMES.get(str(item.extra.get("split")).strip().lower())):
+    if item.extra and (split := SPLIT_NAMES.get(str(item.extra.get("split")).strip().lower())):
         del item.extra["split"]
         return split
     return ""

@@ -1,11 +1,9 @@
-"""Files from the browser or the API: keeping them, previewing them, and importing them."""
+"""Files from the browser or the API: keeping them and importing them."""
 
 import re
 import shutil
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from datetime import timedelta
-from itertools import islice
 from typing import Any
 
 from django.core.files.uploadedfile import UploadedFile
@@ -13,12 +11,10 @@ from django.utils import timezone
 
 from annotator.models import Job, Project, Upload
 from annotator.services import dropped_labels, importing, knowledge, options, relations_table, training
-from mlcore import formats, models
+from mlcore import models
 from mlcore.errors import InputError
 
-KINDS = {"import": "Text or labelled sentences", "kb": "Triples and names", "relations": "Relations table"}
-PREVIEW_READS = 1_000
-PREVIEW_SHOWS = 8
+KINDS = {"import": "Text or annotated data", "kb": "Triples and names", "relations": "Relations table"}
 KEPT_FOR = timedelta(days=7)
 
 
@@ -51,16 +47,16 @@ def plan(
     author: str,
     format: str = "",
     split: str = "",
-    columns: str = "",
     skip_bad_rows: bool = False,
+    **reading: Any,
 ) -> Job:
     project, paths = upload.project, [upload.path]
     if kind == "kb":
-        return knowledge.plan(project, paths, author=author, columns=columns, skip_bad_rows=skip_bad_rows)
+        return knowledge.plan(project, paths, author=author, skip_bad_rows=skip_bad_rows, **reading)
     if kind == "relations":
         return relations_table.plan(project, paths, author=author, skip_bad_rows=skip_bad_rows)
     return importing.plan(
-        project, paths, author=author, format=format, split=split, skip_bad_rows=skip_bad_rows
+        project, paths, author=author, format=format, split=split, skip_bad_rows=skip_bad_rows, **reading
     )
 
 
@@ -86,51 +82,6 @@ def plan_training(
     return (dropped_labels.plan if dry_run else training.plan)(
         project, model=model, settings=settings, **rest
     )
-
-
-@dataclass
-class Preview:
-    format: str = ""
-    read: int = 0
-    samples: dict[str, list[Any]] = field(default_factory=dict)
-    bad_rows: list[formats.BadRow] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    error: str = ""
-
-    @property
-    def partial(self) -> bool:
-        return self.read >= PREVIEW_READS
-
-
-def preview(upload: Upload, kind: str, *, format: str = "", columns: str = "") -> Preview:
-    """The first rows, through the same readers as the import."""
-    found, path = Preview(), upload.path
-
-    def read() -> Iterable[Any]:
-        if kind == "import":
-            return formats.read(path, format=format or None)
-        return knowledge.read(path, columns) if kind == "kb" else formats.read_relations(path)
-
-    try:
-        if kind == "import":
-            found.format = importing.format_titles()[format or formats.detect(path)]
-            if importing.is_archive(path, format):
-                found.notes.append(
-                    "A whole project, with its verdicts and history. It goes into an empty project."
-                )
-                return found
-        for item in islice(read(), PREVIEW_READS):
-            if isinstance(item, formats.Note):
-                found.notes.append(item.message)
-                continue
-            found.read += 1
-            if isinstance(item, formats.BadRow):
-                found.bad_rows.append(item)
-            elif len(shown := found.samples.setdefault(type(item).__name__, [])) < PREVIEW_SHOWS:
-                shown.append(item)
-    except InputError as error:
-        found.error = str(error)
-    return found
 
 
 def delete_old() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from django import template
 from django.utils.safestring import SafeString, mark_safe
 
+from annotator.services import data_card
 from annotator.services.schema import claim_wording
 from annotator.services.sentences import Sentence
 from mlcore.data import Document, Span
@@ -161,3 +162,6 @@ def complement(share: float) -> float:
 def pairs(mapping: dict[str, Any]) -> Any:
     """`mapping.items` would find a user's type that is called "items"."""
     return mapping.items()
+
+
+register.filter(data_card.changes)

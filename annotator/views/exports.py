@@ -1,10 +1,11 @@
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import exporting
+from annotator.services import exporting, snapshot_changes, snapshots
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from annotator.views.projects import standing
@@ -18,7 +19,11 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         return start(
             exporting.plan(project, author=author(request), dry_run="dry_run" in request.POST, **options)
         )
-    context = {"form": forms.ExportForm(), "jobs": project.jobs.filter(kind="export")[:20]}
+    context = {
+        "form": forms.ExportForm(),
+        "jobs": project.jobs.filter(kind__in=("export", "diff"))[:20],
+        "snapshots": snapshots.listed(project),
+    }
     return page(request, project, "export.html", "export", **context, **standing(project))
 
 
@@ -26,10 +31,18 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
 def preview(request: HttpRequest, project: Project) -> HttpResponse:
     try:
         options = forms.valid(forms.ExportForm(request.GET))
-        chosen = {
-            name: value for name, value in options.items() if name not in ("format", "by_split", "snapshot")
-        }
-        context: dict[str, Any] = {"account": exporting.preview_now(project, **chosen)}
+        del options["by_split"]
+        context: dict[str, Any] = {"account": exporting.preview_now(project, **options)}
     except InputError as error:
         context = {"error": error}
     return render(request, "parts/export_preview.html", context)
+
+
+@require_POST
+@in_project
+def compare(request: HttpRequest, project: Project) -> HttpResponse:
+    if "take" in request.POST:
+        snapshots.take(project)
+        return redirect("export", project.name)
+    chosen = forms.valid(forms.SnapshotsForm(request.POST))
+    return start(snapshot_changes.plan(project, author=author(request), **chosen))

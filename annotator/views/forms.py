@@ -8,6 +8,7 @@ from django import forms
 from annotator.models import Audit, Verdict
 from annotator.services import exporting, importing, queue, schema, uploads
 from annotator.services.options import Option, options_of
+from annotator.services.previews import Preview
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
 from mlcore.models import MODELS, ModelEntry
@@ -81,10 +82,28 @@ class ImportForm(Form):
     kind = choice(uploads.KINDS, label="It holds")
     format = choice(importing.format_titles(), "Recognise it")
     split = split_choice("Assign it")
-    columns = forms.CharField(required=False, help_text="Only without a header, such as head,relation,tail.")
+    columns = forms.CharField(required=False, widget=forms.HiddenInput)
+    header = forms.BooleanField(required=False, label="The first row is a header")
+    relation = forms.CharField(required=False, help_text="For all rows, where no column is the relation.")
+    language = forms.CharField(required=False, help_text="Of the names, such as en or zh.")
+    offsets = choice({"code-points": "Code points", "utf-16": "UTF-16 units"}, "Go by the evidence")
     skip_bad_rows = forms.BooleanField(
         required=False, help_text="Otherwise one bad row stops the whole import."
     )
+
+    def narrow(self, kind: str, found: Preview) -> None:
+        """To the fields that mean something for this file."""
+        shown = {"kind", "skip_bad_rows", found.asks_for}
+        shown |= {"import": {"format", "split"}, "kb": {"language"}}.get(kind, set())
+        if found.format in ("doccano", "labelstudio", "prodigy"):
+            shown.add("offsets")
+        if found.table:
+            shown.add("columns")
+            if self.cleaned_data["header"] or not found.table.has_header:
+                shown.add("header")
+            if not {"relation", "fact", "id"} & set(found.table.columns) or self.cleaned_data["relation"]:
+                shown.add("relation")
+        self.fields = {name: field for name, field in self.fields.items() if name in shown}
 
 
 class RelationForm(Form):
@@ -161,11 +180,15 @@ class CompareForm(Form):
 
 
 class ExportForm(Form):
-    format = choice(exporting.FORMATS, widget=forms.HiddenInput, initial="opennre")
+    format = choice(exporting.FORMATS, initial="opennre")
     labels = choice(VIEWS)
     split = split_choice("All")
+    relations = Words(",", label="Only these relations", help_text="With commas between them. NA is one too.")
     by_split = forms.BooleanField(
-        required=False, label="A file for each split", help_text="A zip, with rel2id.json."
+        required=False, label="A file for each split", help_text="A zip, with the data card."
+    )
+    unlabelled_as_na = forms.BooleanField(
+        required=False, label="Add NA rows", help_text="For the unrelated mentions of complete documents."
     )
     drop_rejected = forms.BooleanField(
         required=False, label="Leave out rejected rows", help_text="Otherwise they become NA."
@@ -186,10 +209,15 @@ class ExportForm(Form):
         help_text="For each relation, the surest first.",
     )
     na_ratio = forms.FloatField(required=False, min_value=0, label="Most NA rows for each other row")
-    snapshot = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+    snapshot = forms.IntegerField(required=False, min_value=1, help_text="An earlier one, by its number.")
 
     def clean_split(self) -> str | None:
         return self.cleaned_data["split"] or None
+
+
+class SnapshotsForm(Form):
+    before = forms.IntegerField(min_value=1)
+    after = forms.IntegerField(required=False, min_value=1)
 
 
 class BulkForm(Form):

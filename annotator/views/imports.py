@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from annotator.models import Project
-from annotator.services import uploads
+from annotator.services import importing, previews, uploads
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from mlcore.errors import InputError
@@ -35,13 +35,9 @@ def preview(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     kind = options.pop("kind")
     if request.method == "POST":
         return start(uploads.plan(stored, kind, author=author(request), **options))
-    for name in {
-        "import": ["columns"],
-        "kb": ["format", "split"],
-        "relations": ["columns", "format", "split"],
-    }[kind]:
-        del form.fields[name]
-    found = uploads.preview(stored, kind, format=options["format"], columns=options["columns"])
+    del options["split"], options["skip_bad_rows"]
+    found = previews.preview(stored.path, kind, **options)
+    form.narrow(kind, found)
     return page(
         request,
         project,
@@ -51,4 +47,6 @@ def preview(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
         upload=stored,
         form=form,
         preview=found,
+        format=importing.format_titles().get(found.format),
+        meanings=previews.MEANINGS.get(kind),
     )

@@ -16,6 +16,7 @@ from benchmarks.spert.quality import read, trained
 from mlcore import models
 from mlcore.extraction import Extraction, as_posed
 from mlcore.formats import spert
+from mlcore.formats.writing import Contents
 from mlcore.spert.scoring import evaluate
 from mlcore.spert.settings import PRESETS, SpertSettings
 
@@ -37,7 +38,7 @@ def ours_predicting(folder: Path, path: Path, output: Path, precision: str) -> f
     start = time.perf_counter()
     posed = list(map(as_posed, read(path)))
     with output.open("wb") as file:
-        spert.write(map(Extraction.onto, model.extract(posed), posed), file)
+        spert.write(map(Extraction.onto, model.extract(posed), posed), file, Contents())
     return time.perf_counter() - start
 
 
@@ -68,7 +69,9 @@ def in_their_layout(folder: Path, target: Path) -> None:
     save_file({name: value.float() for name, value in weights.items()}, target / "model.safetensors")
     config = json.loads((target / "config.json").read_text())
     (target / "config.json").write_text(json.dumps(config | {"dtype": "float32"}))
-    (target / "types.json").write_bytes(spert.types_file(schema.types, schema.relations))
+    (target / "types.json").write_bytes(
+        spert.companions(Contents(list(schema.relations), list(schema.types)))["types.json"]
+    )
 
 
 def report(data: Path, keep: Path, checkout: Path | None) -> None:

@@ -5,20 +5,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from mlcore import sentences
-from mlcore.data import NA, Document, Label, Mention, Span
+from mlcore.data import Document, Label, Mention, Span
 from mlcore.formats import clusters, offsets, text
 from mlcore.formats.folder import STANDOFF
-from mlcore.formats.na import SPELLINGS
+from mlcore.formats.na import plain_relation
 from mlcore.formats.report import BadRow, Count, RowError, WrongKind, quote
 from mlcore.formats.source import Source
 
 _TEXT_BOUND = re.compile(r"T\S*\s+(\S+)\s+(\d{1,9} +\d{1,9}(?: *; *\d{1,9} +\d{1,9})*)(?:\s+(.*))?")
 _START = re.compile(r"([TREAMN#]\S*|\*)\s+\S")
-_LAYOUT = ("Title", "Paragraph", "Sentence")
+OUR_IDS = "relsift:"
+LAYOUT = ("Title", "Paragraph", "Sentence")
+LINE_ENDS = r"\r\n\x0b\x0c\x1c-\x1e\x85\u2028\u2029"
+_JOINT = re.compile(f"[{LINE_ENDS}]+")
 _SAME_ENTITY = ("equiv", "coreference", "coref", "alias")
 _NOT_MODELLED = {"E": "Events", "A": "Attributes", "M": "Attributes", "#": "Notes"}
 
@@ -51,10 +55,11 @@ def read(source: Source) -> Iterator[Document | BadRow | Count]:
     lines = [
         _Line(file.name, number, line.strip())
         for file in files
-        for number, line in file.lines()
+        for number, line in enumerate(re.split(r"\r\n?|\n", file.text()), 1)
         if line.strip()
     ]
-    reader = _Annotations(plain.text, lines)
+    counting = offsets.Counting(source)
+    reader = _Annotations(plain.text, lines, counting)
     # Relations may come before the mentions that they join.
     for line in sorted(lines, key=lambda line: line.text[0] != "T"):
         try:
@@ -64,8 +69,7 @@ def read(source: Source) -> Iterator[Document | BadRow | Count]:
         except RowError as error:
             reader.sound = False
             yield BadRow(line.file, line.number, str(error))
-    if reader.counting:
-        yield Count(f"Documents whose offsets count {reader.counting}, as their words show")
+    yield from counting.counts()
     # BioNLP gives the mentions in .a1, and only .a2 says which are related.
     suffixes = {file.path.suffix.lower() for file in files}
     complete = reader.sound and (".a2" in suffixes or (bool(lines) and suffixes != {".a1"}))
@@ -89,11 +93,11 @@ def _parts(written: str) -> list[Span]:
 
 
 class _Annotations:
-    def __init__(self, text: str, lines: list[_Line]) -> None:
+    def __init__(self, text: str, lines: list[_Line], counting: offsets.Counting) -> None:
         self.text, self.sound = text, True
         bound = filter(None, (_TEXT_BOUND.fullmatch(line.text) for line in lines))
         claims = [(_parts(found[2]), found[3]) for found in bound if found[3]]
-        self.counting, self.convert = offsets.counting(text, claims)
+        self.convert = counting.of(text, claims)
         self.ids = {line.text.split()[0] for line in lines}
         self.places: dict[str, int] = {}
         self.mentions: list[Mention] = []
@@ -111,8 +115,13 @@ class _Annotations:
         if name[0] in "R*" or (name[0] == "E" and ":" not in kind and len(arguments) == 2):
             return self._relation(name, kind, arguments)
         if name[0] == "N" and len(arguments) > 1 and (at := self._place(arguments[0])) is not None:
-            entity = self.mentions[at].entity or arguments[1].removeprefix("Referent:")
-            self.mentions[at] = replace(self.mentions[at], entity=entity)
+            entity = arguments[1].removeprefix("Referent:")
+            entity = (
+                unquote(entity.removeprefix(OUR_IDS)).replace("\0", "")
+                if entity.startswith(OUR_IDS)
+                else entity
+            )
+            self.mentions[at] = replace(self.mentions[at], entity=self.mentions[at].entity or entity)
             return ""
         return f"{_NOT_MODELLED.get(name[0], 'Links of events')}, which were left out"
 
@@ -121,11 +130,13 @@ class _Annotations:
             raise RowError("expected an id, a type, a start, an end and the words, as in T1 Person 0 3 Ada")
         if name in self.places:
             raise RowError(f"there is an earlier {name}")
-        parts = [(self.convert(start), self.convert(end)) for start, end in _parts(found[2])]
+        parts = list(map(self.convert, _parts(found[2])))
         if not all(0 <= start < end <= len(self.text) for start, end in parts):
             raise RowError(f"{name} runs over {found[2]}, but the text has {len(self.text)} characters")
-        mention = Mention.of_parts(parts, type=found[1])
-        if found[1] in _LAYOUT:
+        # brat divides a mention at each line end.
+        joints = [(a, b) for (_, a), (b, _) in pairwise(sorted(parts)) if _JOINT.fullmatch(self.text, a, b)]
+        mention = Mention.of_parts(parts + joints, type=found[1])
+        if found[1] in LAYOUT:
             self.breaks.update(mention.span)
             return "Titles and paragraphs, which end sentences and are no mentions"
         words = "".join(self.text[start:end] for start, end in parts)
@@ -144,7 +155,7 @@ class _Annotations:
         if len(ends) < len(arguments):
             return "Relations of events or of mentions that were not read, which were left out"
         if name != "*":
-            self.labels.append(Label(ends[0], ends[1], NA if kind.lower() in SPELLINGS else kind))
+            self.labels.append(Label(ends[0], ends[1], plain_relation(kind)))
         elif kind.lower() in _SAME_ENTITY:
             for first, second in pairwise(ends):
                 self.same_as[self._leader(second)] = self._leader(first)

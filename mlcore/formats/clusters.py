@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from mlcore import sentences
 from mlcore.data import Mention, Span
 
+PLACED = "Relations between entities, each put on its nearest two mentions"
 _MOST_COMPARED = 300
 
 

@@ -1,25 +1,49 @@
 """DocRED's JSON: documents whose relations hold between entities, each a cluster of mentions."""
 
-import re
-from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Any, BinaryIO
 
+import numpy as np
 from msgspec import Struct
 
-from mlcore.data import Document, Label, Mention, Relation
-from mlcore.formats import clusters, json_array, property_names, tokens
-from mlcore.formats.json_lines import Record, convert
+from mlcore import sentences
+from mlcore.data import NA, Document, Label, Mention, Relation
+from mlcore.formats import clusters, json_records, losses, property_names, tokens
+from mlcore.formats.json_records import Record, convert
+from mlcore.formats.na import plain_relation
 from mlcore.formats.report import BadRow, Count, Note, RowError, quote
 from mlcore.formats.source import Source
+from mlcore.formats.standoff import id_or
+from mlcore.formats.writing import Contents
+from mlcore.pairs.candidates import entities
 
-_START = re.compile(r'\s*\[\s*\{.*?"vertexSet"\s*:', re.DOTALL)
-_FIELDS = ("title", "sents", "vertexSet", "labels")
+_FIELDS = ("title", "sents", "vertexSet", "labels", "text", "complete")
+
+
+def _widened(document: Document) -> int:
+    entity = entities(document)
+    sizes = Counter(entity)
+    return sum(
+        sizes[entity[one.head]] * sizes[entity[one.tail]] > 1 for one in document.labels if one.relation != NA
+    )
+
+
+LOSSES = losses.GAPS | losses.TYPES | losses.NA_LABELS | losses.INCOMPLETE
+LOSSES |= {"Labels of two mentions, which become labels of their whole entities": _widened}
+LOSSES |= {
+    "Labels with fields other than their evidence, which are left out": lambda document: sum(
+        bool((one.extra or {}).keys() - {"evidence"}) for one in document.labels
+    )
+}
 
 
 class _Mention(Struct, gc=False):
     sent_id: int
     pos: tuple[int, int]
     type: str = ""
+    entity: str = ""  # our addition
 
 
 class _Label(Struct, gc=False):
@@ -32,66 +56,96 @@ class _Label(Struct, gc=False):
 class _Document(Struct, gc=False):
     sents: list[list[str]]
     vertexSet: list[list[_Mention]]
-    title: str | int = ""
     labels: list[_Label] | None = None
 
 
 def recognise(source: Source) -> bool:
-    return bool(_START.match(json_array.start(source)))
+    return bool({"vertexSet", "sents"} & json_records.first_keys(source))
 
 
 def read(source: Source) -> Iterator[Document | Relation | BadRow | Note | Count]:
     used: dict[str, None] = {}
-    for place, line, record in json_array.records(source):
-        try:
-            if isinstance(record, RowError):
-                raise record
-            document = _document(record, f"{source.name}:{place}")
-        except RowError as error:
-            yield BadRow(source.name, line, f"document {place}: {error}")
-            continue
-        used |= dict.fromkeys(label.relation for label in document.labels)
-        repeated = sum(map(len, record["vertexSet"])) - len(document.mentions)
-        yield document
-        yield Count("Mentions that their entity lists twice, which were taken once", repeated)
-        yield Count("Relations between entities, each put on its nearest two mentions", len(document.labels))
+    for item in json_records.each(source, _document):
+        if isinstance(item, Document):
+            used |= dict.fromkeys(label.relation for label in item.labels)
+        yield item
     yield from property_names.described(source, used)
 
 
-def _document(record: Record, place: str) -> Document:
+def _document(record: Record, line: int, place: str) -> Iterator[Document | Count]:
     found = convert(record, _Document)
-    text, spans = tokens.join(list(chain.from_iterable(found.sents)))
-    if not text.strip() or not all(found.sents):
-        raise RowError("a sentence has no tokens")
-    firsts = [0, *accumulate(map(len, found.sents))]
-    sentences = [(spans[first][0], spans[last - 1][1]) for first, last in pairwise(firsts)]
-    mentions: list[Mention] = []
-    members = []
+    document, spans = tokens.of_sentences(found.sents, record.get("text"))
+    firsts, members, mentions = [0, *accumulate(map(len, found.sents))], [], list[Mention]()
     for cluster in found.vertexSet:
-        own: dict[tuple[int, int], Mention] = {}
+        own = {}
         for one in cluster:
             (first, last), number = one.pos, one.sent_id
-            if not (0 <= number < len(sentences) and 0 <= first < last <= len(found.sents[number])):
+            if not (0 <= number < len(found.sents) and 0 <= first < last <= len(found.sents[number])):
                 raise RowError(f"sentence {number} has no tokens {first} to {last} for a mention")
-            start, end = spans[firsts[number] + first][0], spans[firsts[number] + last - 1][1]
-            if start == end:
-                raise RowError(f"the mention at token {first} of sentence {number} has no text")
-            own.setdefault((start, end), Mention(start, end, name=text[start:end], type=one.type))
+            covered = spans[firsts[number] + first : firsts[number] + last]
+            own[number, first, last] = tokens.mention(document.text, covered, one.type, one.entity)
         members.append(range(len(mentions), len(mentions) + len(own)))
         mentions += own.values()
     labels = []
     for label in found.labels or ():
         if not all(0 <= end < len(members) and members[end] for end in (label.h, label.t)):
             raise RowError(f"{quote(label.r)} joins entities {label.h} and {label.t}, of {len(members)}")
-        pair = clusters.nearest_pair(mentions, members[label.h], members[label.t], sentences, label.evidence)
-        labels.append(Label(*pair, label.r, {"evidence": label.evidence} if label.evidence else None))
-    return Document(
-        text,
-        str(found.title) or place,
-        tuple(clusters.linked(mentions, members)),
-        tuple(labels),
-        complete=found.labels is not None,
-        tokens=[span for span in spans if span[0] < span[1]],
-        extra={key: value for key, value in record.items() if key not in _FIELDS} or None,
-        sentences=sentences,
+        pair = clusters.nearest_pair(
+            mentions, members[label.h], members[label.t], document.sentences or [], label.evidence
+        )
+        labels.append(
+            Label(*pair, plain_relation(label.r), {"evidence": label.evidence} if label.evidence else None)
+        )
+    document.mentions, document.labels = tuple(clusters.linked(mentions, members)), tuple(labels)
+    document.id, document.extra = id_or(record.get("title"), place), json_records.others(record, _FIELDS)
+    document.complete = found.labels is not None and record.get("complete") is not False
+    yield document
+    yield Count(
+        "Mentions that their entity lists twice, which were taken once",
+        sum(map(len, found.vertexSet)) - len(mentions),
     )
+    yield Count(clusters.PLACED, len(labels))
+
+
+def write(documents: Iterable[Document], stream: BinaryIO, contents: Contents) -> None:
+    json_records.write_array(map(_record, documents), stream)
+
+
+def _record(document: Document) -> Record:
+    spelled, entity = tokens.Spelled.of(document.text, document.tokens, document.mentions), entities(document)
+    starts = np.searchsorted(spelled.spans[:, 0], [start for start, _ in sentences.of(document)]).tolist()
+    inside = {token for first, last in spelled.mentions for token in range(first + 1, last)}
+    edges = sorted({0, len(spelled.words), *starts} - inside)
+    vertices: dict[Any, list[Record]] = {}
+    for key, mention, (first, last) in zip(entity, document.mentions, spelled.mentions, strict=True):
+        number = int(np.searchsorted(edges, first, side="right")) - 1
+        vertices.setdefault(key, []).append(
+            {
+                "name": mention.name,
+                "sent_id": number,
+                "pos": [first - edges[number], last - edges[number]],
+                "type": mention.type or losses.UNTYPED,
+                **({"entity": mention.entity} if mention.entity else {}),
+            }
+        )
+    place = {key: at for at, key in enumerate(vertices)}
+    labels = {
+        (place[entity[one.head]], place[entity[one.tail]], one.relation): (one.extra or {}).get(
+            "evidence", []
+        )
+        for one in document.labels
+        if one.relation != NA
+    }
+    return {
+        "title": document.id,
+        "sents": [spelled.words[first:last] for first, last in pairwise(edges)],
+        "vertexSet": list(vertices.values()),
+        "labels": [{"h": h, "t": t, "r": r, "evidence": evidence} for (h, t, r), evidence in labels.items()],
+        **spelled.text_field,
+        **({} if document.complete else {"complete": False}),
+        **(json_records.others(document.extra or {}, _FIELDS) or {}),
+    }
+
+
+def companions(contents: Contents) -> dict[str, bytes]:
+    return {"rel2id.json": contents.numbered("Na")}

@@ -1,16 +1,18 @@
-"""A raw corpus as JSON Lines: a text, with an optional id and optional linked mentions."""
+"""A raw corpus as JSON: a text, with an optional id and optional linked mentions."""
 
 from collections.abc import Iterator
 
 from msgspec import Struct
 
-from mlcore.data import Document, Mention
-from mlcore.formats.json_lines import Record, convert, first_keys, records
-from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
+from mlcore.data import Document
+from mlcore.formats import json_records, standoff
+from mlcore.formats.json_records import Record, convert
+from mlcore.formats.report import BadRow, Count, quote
 from mlcore.formats.source import Source
+from mlcore.formats.standoff import Draft, Marked
 
 _FIELDS = frozenset({"text", "id", "mentions", "entities"})
-_FIELDS_NAMED = 20
+_LIKE_LABELS = ("relations", "triples", "triple_list", "spo_list", "relation_list", "relationMentions")
 
 
 class _Mention(Struct, gc=False):
@@ -32,49 +34,26 @@ class _Document(Struct, gc=False):
 
 
 def recognise(source: Source) -> bool:
-    return any("text" in keys for keys in first_keys(source))
+    return "text" in json_records.first_keys(source)
 
 
-def read(source: Source) -> Iterator[Document | BadRow | Note]:
-    tally = Tally(source.name)
-    ignored: set[str] = set()
-    for entry in records(source):
-        if isinstance(entry, BadRow):
-            yield entry
-            continue
-        line, record = entry
-        if len(ignored) < _FIELDS_NAMED:
-            ignored |= record.keys() - _FIELDS
-        try:
-            document = _document(record, f"{source.name}:{line}")
-        except RowError as error:
-            yield BadRow(source.name, line, str(error))
-            continue
-        if document.text.strip():
-            yield document
-        else:
-            tally.add("a document with no text was skipped", line)
-    yield from tally.notes()
-    if ignored:
-        yield Note(
-            f"{source.name}: ignored the fields {', '.join(map(quote, sorted(ignored)[:_FIELDS_NAMED]))}."
-        )
+def read(source: Source) -> Iterator[Document | BadRow | Count]:
+    return standoff.read(source, _draft)
 
 
-def _document(record: Record, place: str) -> Document:
+def _draft(record: Record, place: str) -> Draft:
     found = convert(record, _Document)
-    mentions = tuple(_mention(mention, found.text) for mention in found.mentions or found.entities or ())
-    return Document(found.text, place if found.id in (None, "") else str(found.id), mentions)
-
-
-def _mention(found: _Mention, text: str) -> Mention:
-    start, end = found.start, found.end
-    if not 0 <= start < end <= len(text):
-        raise RowError(f"a mention runs from {start} to {end}, but the text has {len(text)} characters")
-    if found.text is not None and found.text != text[start:end]:
-        raise RowError(
-            f"the mention {quote(found.text)} has offsets that point at {quote(text[start:end])}; "
-            "they must count code points and leave out the end"
+    draft = Draft(
+        Document(found.text, standoff.id_or(found.id, place), extra=json_records.others(record, _FIELDS))
+    )
+    for at, one in enumerate(found.mentions or found.entities or ()):
+        entity = next((str(value) for value in (one.entity, one.id) if value is not None), "")
+        draft.marked[at] = Marked(
+            (one.start, one.end), one.type or one.label or "", one.text, entity, one.name or ""
         )
-    entity = next((str(value) for value in (found.entity, found.id) if value is not None), "")
-    return Mention(start, end, entity, found.name or text[start:end], found.type or found.label or "")
+    draft.counts += [
+        Count(f"Documents whose field {quote(name)} was kept, but not read as labels")
+        for name in _LIKE_LABELS
+        if record.get(name)
+    ]
+    return draft

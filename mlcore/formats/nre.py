@@ -6,7 +6,7 @@ head, tail, relation, sentence
 
 from collections.abc import Iterator
 
-from mlcore.data import Mention, Row
+from mlcore.data import NA, Mention, Row
 from mlcore.errors import InputError
 from mlcore.formats import locate, table, tokens
 from mlcore.formats.na import relation_name
@@ -25,12 +25,12 @@ def read(source: Source) -> Iterator[Row | BadRow | Note]:
     tally = Tally(source.name)
     separator = _separator(source) or "\t"
     started = False
-    for entry in table.records(source, separator):
+    for entry in table.records(source, separator.strip(" ") or "\t"):
         if isinstance(entry, BadRow):
             yield entry
             continue
         line, cells = entry
-        cells = _columns(cells)
+        cells = _columns(cells, separator)
         if not started and cells and (len(cells) == 1 or cells[-1].lower() in _SENTENCE_HEADINGS):
             if len(cells) > 3 and cells[-4].lower().startswith(("tail", "obj")):
                 raise InputError(f"{source.name}:{line}: the head's column must come before the tail's.")
@@ -46,12 +46,13 @@ def read(source: Source) -> Iterator[Row | BadRow | Note]:
 
 def _separator(source: Source) -> str | None:
     """The separator with which most rows have the right width, and both names in their sentence."""
-    for separator in ("\t", ",", ";", "|"):
-        rows = [_columns(cells) for cells in table.preview(source, separator)]
+    for separator in ("\t", ",", ";", "|", " "):
+        rows = [_columns(cells, separator) for cells in table.preview(source, separator.strip(" ") or "\t")]
         wide = [cells for cells in rows if len(cells) > 1 and cells[-1].lower() not in _SENTENCE_HEADINGS]
         fitting = sum(
             len(cells) in (4, 6)
             and all(name and any(locate.places(name, cells[-1])) for name in cells[-4:-2])
+            and (separator != " " or _is_no_prose(cells))
             for cells in wide
         )
         if 2 * fitting >= max(len(wide), 1) and 4 * fitting >= len(rows):
@@ -59,10 +60,16 @@ def _separator(source: Source) -> str | None:
     return None
 
 
-def _columns(cells: list[str]) -> list[str]:
+def _is_no_prose(cells: list[str]) -> bool:
+    """Words of a sentence may well come again in it, but seldom before one like a relation's name."""
+    return cells[-2] == NA or bool(set("/_:") & set(cells[-2]) or tokens.CJK.match(cells[-2]))
+
+
+def _columns(cells: list[str], separator: str) -> list[str]:
     """The cells without the end marker, which is a column of its own in some files."""
-    if len(cells) == 1 and cells[0].endswith(_END):
-        cells = cells[0].split(maxsplit=5)  # Some copies of NYT10 have spaces where others have tabs.
+    if len(cells) == 1 and (separator == " " or cells[0].endswith(_END)):  # Some copies have spaces for tabs.
+        four = cells[0].split(maxsplit=3)
+        cells = four if all(name in four[-1] for name in four[:2]) else cells[0].split(maxsplit=5)
     if len(cells) in (5, 7) and cells[-1].strip("#") == "END":
         return cells[:-1]
     return [*cells[:-1], cells[-1].removesuffix(_END).rstrip()]

@@ -8,16 +8,17 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, BinaryIO
 
-import msgspec
 from msgspec import Struct
 
 from mlcore.data import Mention, Row, Span
-from mlcore.formats import locate, tokens
-from mlcore.formats.json_lines import Record, convert, first_keys, records
+from mlcore.formats import json_records, locate, losses, offsets, tokens
+from mlcore.formats.json_records import Record, convert
 from mlcore.formats.na import relation_name
 from mlcore.formats.report import BadRow, Note, RowError, Tally, quote
 from mlcore.formats.source import Source
+from mlcore.formats.writing import Contents
 
+LOSSES = losses.GAPS
 _EVIDENCE_ROWS = 200
 _FIELDS = frozenset({"id", "h", "t", "relation"})
 _ARGUMENT_FIELDS = frozenset({"name", "id", "pos", "type", "mention"})
@@ -41,45 +42,59 @@ class _Row(Struct, gc=False):
     id: str | int | float | None = None
 
 
+class _LegacyArgument(Struct, gc=False):
+    word: str
+    id: str = ""
+    type: str = ""
+
+
+class _LegacyRow(Struct, gc=False):
+    sentence: str
+    head: _LegacyArgument
+    tail: _LegacyArgument
+    relation: str
+
+
 def recognise(source: Source) -> bool:
-    return any(
-        ("h" in keys or "t" in keys) and keys & {"text", "token"} and len(keys & _FIELDS - {"id"}) > 1
-        for keys in first_keys(source)
+    keys = json_records.first_keys(source)
+    is_legacy = {"sentence", "head", "tail", "word"} <= keys
+    return is_legacy or bool(
+        keys & {"text", "token"} and len(keys & {"h", "t", "relation"}) > 1 and "pos" in keys
     )
 
 
 def read(source: Source) -> Iterator[Row | BadRow | Note]:
     tally = Tally(source.name)
-    entries = records(source)
-    first = list(islice(entries, _EVIDENCE_ROWS))
+    first = islice(json_records.records(source), _EVIDENCE_ROWS)
     inclusive = sum(_inclusive_votes(entry[1]) for entry in first if not isinstance(entry, BadRow)) > 0
     if inclusive:
         yield Note(f"{source.name}: the names show that `pos` includes its end, and it was read that way.")
-    for entry in chain(first, entries):
-        if isinstance(entry, BadRow):
-            yield entry
-            continue
-        line, record = entry
-        try:
-            yield _row(record, inclusive, tally, line)
-        except RowError as error:
-            yield BadRow(source.name, line, str(error))
+    build = _legacy_row if "word" in json_records.first_keys(source) else _row
+    yield from json_records.each(source, lambda record, line, _: [build(record, inclusive, tally, line)])
     yield from tally.notes()
 
 
-def write(rows: Iterable[Row], stream: BinaryIO) -> int:
-    """Write a line for each row, and return how many. A token that a mention ends in is divided there."""
-    encode = msgspec.json.Encoder().encode
-    count = 0
-    for row in rows:
-        # Readers that use `splitlines` would break the line at these three.
-        line = encode(_record(row))
-        if not line.isascii():
-            for character in "\x85\u2028\u2029":
-                line = line.replace(character.encode(), b"\\u%04x" % ord(character))
-        stream.write(line + b"\n")
-        count += 1
-    return count
+def write(rows: Iterable[Row], stream: BinaryIO, contents: Contents) -> None:
+    """A token that a mention ends in is divided there."""
+    json_records.write_lines(map(_record, rows), stream)
+
+
+def companions(contents: Contents) -> dict[str, bytes]:
+    return {"rel2id.json": contents.numbered()}
+
+
+def _legacy_row(record: Record, inclusive: bool, tally: Tally, line: int) -> Row:
+    """OpenNRE's first version names the entities, and gives no offsets."""
+    if "h" in record:
+        return _row(record, inclusive, tally, line)
+    found = convert(record, _LegacyRow)
+    text, ends = found.sentence.removesuffix("###END###").strip(), (found.head, found.tail)
+    spans = locate.pair(found.head.word, found.tail.word, text, tally, line)
+    head, tail = (
+        Mention(*span, one.id or one.word, one.word, one.type) for span, one in zip(spans, ends, strict=True)
+    )
+    extra = json_records.others(record, _LegacyRow.__struct_fields__)
+    return Row(text, head, tail, relation_name(found.relation, tally, line), extra=extra)
 
 
 def _sentence(found: _Row) -> tuple[str, list[Span] | None]:
@@ -122,6 +137,8 @@ def _mention(
     role: str, found: _Argument, text: str, spans: list[Span] | None, inclusive: bool, tally: Tally, line: int
 ) -> Mention:
     start, end = found.pos[0], found.pos[1] + inclusive
+    if spans is None and not text.isascii() and text[start:end] != (named := found.mention or found.name):
+        start, end = _as_utf_16((start, end), str(named), text, tally, line)
     size, unit = (len(text), "characters") if spans is None else (len(spans), "tokens")
     if end > size:
         raise RowError(f"{role} ends at {found.pos[1]}, but the text has {size} {unit}")
@@ -141,6 +158,15 @@ def _mention(
                 raise RowError(f"{role} is {quote(expected)}, but its position points at {quote(words)}")
             tally.add("a name differs from the words at its position, which was trusted", line)
     return Mention(start, end, name if found.id in (None, "") else str(found.id), name, found.type or "")
+
+
+def _as_utf_16(span: Span, name: str, text: str, tally: Tally, line: int) -> Span:
+    """Read that way if the name stands there then."""
+    start, end = offsets.from_utf_16(text)(span)
+    if (start, end) != span and text[start:end] == name:
+        tally.add("the names show that `pos` counts UTF-16 units", line)
+        return start, end
+    return span
 
 
 def _contradicts(name: str, span: Span, text: str) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from mlcore.data import Relation
+from mlcore.errors import InputError
 from mlcore.flags.wordings import wording_from_name
-from mlcore.formats import json_array
-from mlcore.formats.json_lines import parse_record
-from mlcore.formats.report import Note, RowError
+from mlcore.formats import json_records
+from mlcore.formats.report import Note
 from mlcore.formats.source import Source
 
 _FILES = ("rel_info.json", "pid2name.json")
@@ -19,11 +19,12 @@ def described(source: Source, used: Collection[str]) -> Iterator[Relation | Note
             yield Note(f"To give the relations wordings, put {' or '.join(_FILES)} beside {source.name}.")
         return
     try:
-        known = parse_record(file, json_array.whole_text(file))
-    except RowError as error:
-        yield Note(f"{file.name}: {error}. The relations have no wordings.")
+        known = json_records.whole(file)
+    except InputError as error:
+        yield Note(f"{error} The relations have no wordings.")
         return
     for name in used:
-        if entry := known.get(name):
-            title, *more = map(str, entry if isinstance(entry, list) else [entry])
+        entry = known.get(name) or ""
+        title, *more = map(str, entry if isinstance(entry, list) else [entry])
+        if title:
             yield Relation(name, wording_from_name(title), guideline=": ".join([title, *more]))

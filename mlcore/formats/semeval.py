@@ -17,7 +17,8 @@ _TAG = re.compile(r"<(/?e[12])>", re.IGNORECASE)
 
 
 def recognise(source: Source) -> bool:
-    return any(_NUMBERED.match(line.strip()) and _TAG.search(line) for line in source.head[:5])
+    first = [line.strip() for line in source.head[:5]]
+    return any(_NUMBERED.match(line) and _TAG.search(line) and line.count("\t") < 2 for line in first)
 
 
 def read(source: Source) -> Iterator[Row | Document | BadRow | Note]:
@@ -64,14 +65,7 @@ def _item(lines: list[str], tally: Tally, number: int) -> Row | Document:
     if not found:
         raise RowError("expected a number and then a sentence")
     quoted = found[2].startswith('"') and found[2].endswith('"')
-    parts = _TAG.split(found[2][1:-1] if quoted else found[2])
-    places, length = {}, 0
-    for before, tag in zip(parts[::2], parts[1::2], strict=False):
-        places[tag.lower()] = length = length + len(before)
-    if len(parts) != 9 or len(places) != 4:
-        raise RowError("the sentence must have each of <e1>, </e1>, <e2> and </e2> once")
-    text = "".join(parts[::2])
-    head, tail = (_mention(text, places[name], places[f"/{name}"]) for name in ("e1", "e2"))
+    text, head, tail = untagged(found[2][1:-1] if quoted else found[2])
     relations = [line for line in lines[1:] if not _is_comment(line)]
     if len(relations) > 1:
         raise RowError("expected one line with the relation after the sentence, but found more")
@@ -79,6 +73,20 @@ def _item(lines: list[str], tally: Tally, number: int) -> Row | Document:
         tally.add("a sentence has no relation, so it was read as a document with two mentions", number)
         return Document(text, found[1], (head, tail))
     return Row(text, head, tail, relation_name(relations[0], tally, number), found[1])
+
+
+def is_tagged(sentence: str) -> bool:
+    return bool(_TAG.search(sentence))
+
+
+def untagged(sentence: str) -> tuple[str, Mention, Mention]:
+    parts, places, length = _TAG.split(sentence), {}, 0
+    for before, tag in zip(parts[::2], parts[1::2], strict=False):
+        places[tag.lower()] = length = length + len(before)
+    if len(parts) != 9 or len(places) != 4:
+        raise RowError("the sentence must have each of <e1>, </e1>, <e2> and </e2> once")
+    text = "".join(parts[::2])
+    return text, _mention(text, places["e1"], places["/e1"]), _mention(text, places["e2"], places["/e2"])
 
 
 def _mention(text: str, start: int, end: int) -> Mention:

@@ -4,20 +4,25 @@ import codecs
 import gzip
 import io
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
+from typing import cast
 
 import chardet
 
 from mlcore.errors import InputError
 from mlcore.formats import limits
+from mlcore.formats.options import NO_OPTIONS, ReadOptions
 from mlcore.formats.report import Note, RowError, WrongKind, quote
 
+File = Path | zipfile.Path
+
 _ENCODING_SAMPLE = 2**24
-_HEAD_CHARACTERS = 2**17
+_HEAD_CHARACTERS = 2**18
 _HEAD_LINES = 100
 _REPORT_EVERY = 2**18
 # What editors and spreadsheets save. Rarer encodings would only be mistaken for these.
@@ -32,8 +37,16 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 class Source:
     """A file, with the name that messages call it by. `on_read` hears how many of its bytes are done."""
 
-    def __init__(self, path: Path, name: str = "", on_read: Callable[[int], None] = lambda _: None) -> None:
-        self.path, self.in_folder = path, bool(name)
+    may_guard = True  # its cells against spreadsheets, by an apostrophe
+
+    def __init__(
+        self,
+        path: File,
+        name: str = "",
+        on_read: Callable[[int], None] = lambda _: None,
+        options: ReadOptions = NO_OPTIONS,
+    ) -> None:
+        self.path, self.in_folder, self.options, self.split = path, bool(name), options, ""
         # A file name need not be valid Unicode, but what is stored must be.
         self.name = _SURROGATE.sub("\ufffd", name or path.name)
         self._on_read = on_read
@@ -47,27 +60,33 @@ class Source:
         if found["encoding"] is None:
             raise WrongKind(
                 f"{self.name}: this is not a text file (it looks like {found['mime_type']}). "
-                "Save it as plain text or CSV, or unpack it, first."
+                "Save it as plain text, CSV or XLSX, or unpack it, first."
             )
         # ASCII is a part of UTF-8, and the file may go on beyond the sample.
         return "utf-8" if found["encoding"] == "ascii" else codecs.lookup(found["encoding"]).name
 
     @cached_property
-    def head(self) -> list[str]:
-        """The first lines that are not blank, to recognise the format by. Only a lone line is cut short."""
+    def opening(self) -> str:
+        """The first stretch that is not blank."""
         with self._open_text() as (stream, position):
             start = stream.read(_HEAD_CHARACTERS)
             while start.isspace() and (more := stream.read(_HEAD_CHARACTERS)):
                 position()
                 start = more
+        return start
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines that are not blank, to recognise the format by. Only a lone line is cut short."""
+        start = self.opening
         lines = [line for line in re.split(r"\r\n?|\n", start) if line.strip()]
-        if len(start) == _HEAD_CHARACTERS and len(lines) > 1:
+        if len(start) == _HEAD_CHARACTERS and len(lines) > 1 and lines[0].strip() != "[":
             lines.pop()
         return lines[:_HEAD_LINES]
 
     def beside(self, name: str) -> "Source | None":
         """Another file of its folder."""
-        path = self.path.with_name(name)
+        path = cast(File, self.path.parent) / name
         return Source(path, self.name.removesuffix(self.path.name) + name) if path.is_file() else None
 
     def notes(self) -> Iterator[Note]:
@@ -91,6 +110,12 @@ class Source:
                 "Split the file, or use --format lines to read each line as a document."
             )
         return text
+
+    def chunks(self, size: int) -> Iterator[str]:
+        with self._open_text() as (stream, position):
+            while chunk := stream.read(size):
+                self._on_read(position())
+                yield chunk
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Every line with its number and without its end. Only CR and LF end a line."""
@@ -133,19 +158,19 @@ class Source:
         """The bytes, and a function that gives the position in the file and refuses a runaway gzip."""
 
         def position() -> int:
-            if stream.tell() > max(_ENCODING_SAMPLE, limits.GZIP_EXPANSION * raw.tell()):
+            if stream.tell() > max(limits.SMALL_BYTES + 1, limits.EXPANSION * raw.tell()):
                 raise InputError(
-                    f"{self.name}: it expands more than {limits.GZIP_EXPANSION} times, which real text "
+                    f"{self.name}: it expands more than {limits.EXPANSION} times, which real text "
                     "does not. If that is intended, unpack it first."
                 )
             return raw.tell()
 
         try:
-            with self.path.open("rb") as raw:
+            with cast(io.BufferedReader, self.path.open("rb")) as raw:
                 stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
                 yield stream, position
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise InputError(f"{self.name}: the gzip data is damaged or cut short ({error}).") from None
+        except (gzip.BadGzipFile, zipfile.BadZipFile, EOFError, zlib.error) as error:
+            raise InputError(f"{self.name}: the compressed data is damaged or cut short ({error}).") from None
         except UnicodeError:
             raise InputError(f"{self.name}: the text is damaged or cut short. Save it as UTF-8.") from None
         except OSError as error:

@@ -1,25 +1,25 @@
 """SpERT's JSON: an array of tokenised, completely annotated documents, and a file of their types."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 import msgspec
-import numpy as np
 from msgspec import Struct
 
 from mlcore.data import NA, Document, Label, Mention, MentionType, Relation
 from mlcore.errors import InputError
-from mlcore.formats import json_array, json_lines, tokens
-from mlcore.formats.json_lines import Record, convert
+from mlcore.formats import json_records, losses, tokens
+from mlcore.formats.json_records import Record, convert
 from mlcore.formats.na import SPELLINGS, relation_name
-from mlcore.formats.report import BadRow, Note, RowError, Tally
+from mlcore.formats.report import BadRow, Count, Note, RowError, Tally
 from mlcore.formats.source import Source
-from mlcore.tokens import word_spans
+from mlcore.formats.writing import Contents
 
-UNTYPED = "Entity"
+LOSSES = (
+    losses.GAPS | losses.TYPES | losses.LINKS | losses.NA_LABELS | losses.LABEL_FIELDS | losses.INCOMPLETE
+)
 _FIELDS = ("tokens", "entities", "relations", "orig_id")
-_DOCUMENTS = re.compile(r'\s*\[\s*(\{.*?"tokens"\s*:|\]\s*$)', re.DOTALL)
 _TYPES = re.compile(r'\s*\{\s*"(entities|relations)"\s*:\s*\{')
 
 
@@ -53,32 +53,30 @@ class _Types(Struct):
 
 
 def recognise(source: Source) -> bool:
-    return bool(_DOCUMENTS.match(json_array.start(source)) or _TYPES.match(json_array.start(source)))
+    start = json_records.start(source)
+    is_array = start.lstrip().startswith("[") and (
+        "tokens" in json_records.first_keys(source) or "{" not in start
+    )
+    return bool(is_array or _TYPES.match(start) or {"tokens", "entities"} <= json_records.first_keys(source))
 
 
-def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow | Note]:
-    if _TYPES.match(json_array.start(source)):
+def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow | Note | Count]:
+    if _TYPES.match(json_records.start(source)):
         yield from _read_types(source)
         return
     tally = Tally(source.name)
-    for place, line, record in json_array.records(source):
-        try:
-            if isinstance(record, RowError):
-                raise record
-            document = _document(record, f"{source.name}:{place}", tally, line)
-        except RowError as error:
-            yield BadRow(source.name, line, f"document {place}: {error}")
-            continue
-        if document.text.strip():
-            yield document
-        else:
-            tally.add("a document with no text was skipped", line)
+
+    def build(record: Record, line: int, place: str) -> Iterator[Document | Count]:
+        document = _document(record, place, tally, line)
+        yield document if document.text.strip() else Count("Documents without text, which were skipped")
+
+    yield from json_records.each(source, build)
     yield from tally.notes()
 
 
 def _read_types(source: Source) -> Iterator[Relation | MentionType]:
     try:
-        types = convert(json_lines.parse_record(source, json_array.whole_text(source)), _Types)
+        types = convert(json_records.whole(source), _Types)
     except RowError as error:
         raise InputError(f"{source.name}: {error}.") from None
     yield from map(MentionType, types.entities)
@@ -126,26 +124,17 @@ def _document(record: Record, place: str, tally: Tally, line: int) -> Document:
     )
 
 
-def write(documents: Iterable[Document], file: BinaryIO) -> None:
-    """Tokens are divided at the mentions' edges. The text goes along unless they alone give it."""
-    file.write(b"[")
-    for place, document in enumerate(documents):
-        file.write(b",\n" if place else b"\n")
-        file.write(msgspec.json.encode(_record(document)))
-    file.write(b"\n]\n")
+def write(documents: Iterable[Document], stream: BinaryIO, contents: Contents) -> None:
+    json_records.write_array(map(_record, documents), stream)
 
 
 def _record(document: Document) -> dict[str, Any]:
-    edges = [edge for mention in document.mentions for edge in mention.span]
-    words = word_spans(document.text, document.tokens, [mention.span for mention in document.mentions])
-    firsts = np.searchsorted(words[:, 1], edges[::2], side="right").tolist()
-    lasts = np.searchsorted(words[:, 0], edges[1::2]).tolist()
-    spelled = [document.text[start:end] for start, end in words.tolist()]
+    spelled = tokens.Spelled.of(document.text, document.tokens, document.mentions)
     return {
-        "tokens": spelled,
+        "tokens": spelled.words,
         "entities": [
-            {"type": mention.type or UNTYPED, "start": first, "end": last}
-            for mention, first, last in zip(document.mentions, firsts, lasts, strict=True)
+            {"type": mention.type or losses.UNTYPED, "start": first, "end": last}
+            for mention, (first, last) in zip(document.mentions, spelled.mentions, strict=True)
         ],
         "relations": [
             {"type": label.relation, "head": label.head, "tail": label.tail}
@@ -153,18 +142,20 @@ def _record(document: Document) -> dict[str, Any]:
             if label.relation != NA
         ],
         "orig_id": int(document.id) if re.fullmatch(r"0|[1-9][0-9]{0,14}", document.id) else document.id,
-        **({} if tokens.join(spelled)[0] == document.text else {"text": document.text}),
+        **spelled.text_field,
         **({} if document.complete else {"complete": False}),
         **{key: value for key, value in (document.extra or {}).items() if key not in _FIELDS},
     }
 
 
-def types_file(types: Iterable[str], relations: Sequence[Relation]) -> bytes:
+def companions(contents: Contents) -> dict[str, bytes]:
     def names(name: str) -> dict[str, str]:
         return {"short": name, "verbose": name}
 
     described = {
-        "entities": {name or UNTYPED: names(name or UNTYPED) for name in types},
-        "relations": {one.name: {**names(one.name), "symmetric": one.symmetric} for one in relations},
+        "entities": {name: names(name) for name in contents.types},
+        "relations": {
+            one.name: {**names(one.name), "symmetric": one.symmetric} for one in contents.relations
+        },
     }
-    return msgspec.json.format(msgspec.json.encode(described))
+    return {"types.json": msgspec.json.format(msgspec.json.encode(described))}

@@ -13,6 +13,7 @@ from msgspec import Struct
 
 from mlcore.errors import InputError
 from mlcore.formats import limits
+from mlcore.formats.grids import Grid
 from mlcore.formats.report import BadRow, Note, RowError, WrongKind, quote
 from mlcore.formats.source import Source, is_fence
 
@@ -22,6 +23,8 @@ Cells = dict[str, str]
 _SEPARATORS = ("\t", ",", ";", "###", "|")
 _ROWS_ABOVE_HEADER = 20
 _NOT_A_LETTER = re.compile(r"[\W_]+")
+_FORMULA = re.compile(r"'*[=+@\t\r-]")
+_QUOTED = re.compile(r'^"([^"]*)"$')
 _TABLE_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"""[.!?。！？,;:]["'”’)]?$""")
 
@@ -31,14 +34,16 @@ class Columns:
 
     def __init__(self, synonyms: Mapping[str, Iterable[str]]) -> None:
         self.names = tuple(synonyms)
-        self._by_heading = {_plain(heading): name for name in synonyms for heading in (name, *synonyms[name])}
+        self._by_heading = {
+            plain_heading(heading): name for name in synonyms for heading in (name, *synonyms[name])
+        }
 
     def of(self, headings: Sequence[str]) -> list[str]:
         """The column under each heading, or "". Of two headings for one column, its own name wins."""
-        plain = [_plain(heading) for heading in headings]
+        plain = list(map(plain_heading, headings))
         meant = [self._by_heading.get(heading, "") for heading in plain]
         return [
-            name if name and (heading == _plain(name) or _plain(name) not in plain) else ""
+            name if name and (heading == plain_heading(name) or plain_heading(name) not in plain) else ""
             for heading, name in zip(plain, meant, strict=True)
         ]
 
@@ -85,7 +90,7 @@ def usual_shape(source: Source) -> tuple[str, int, float]:
 
 def looks_like_table(source: Source) -> bool:
     """Prose has commas too, but not as many in every line, and its lines end in punctuation."""
-    if _TABLE_NAME.search(source.name):
+    if isinstance(source, Grid) or _TABLE_NAME.search(source.name):
         return True
     separator, width, share = usual_shape(source)
     if width < 3 or share < 0.8 or len(source.head) < 2:
@@ -96,13 +101,15 @@ def looks_like_table(source: Source) -> bool:
 
 def preview(source: Source, separator: str) -> list[list[str]]:
     """The cells of the first rows."""
+    if isinstance(source, Grid):
+        return source.first_rows
     entries = _records(source, enumerate(source.head, 1), separator)
     return [entry[1] for entry in entries if not isinstance(entry, BadRow)]
 
 
 def records(source: Source, separator: str) -> Iterator[tuple[int, list[str]] | BadRow]:
     """The line and the cells of each row that is not empty, without spaces around them or empty last ones."""
-    return _records(source, source.lines(), separator)
+    return source.cells() if isinstance(source, Grid) else _records(source, source.lines(), separator)
 
 
 def rows(
@@ -130,7 +137,8 @@ def rows(
                     f"put quotes around a cell that holds {layout.separator!r}"
                 )
             # A no-break space would make a second entity or relation that looks just like the first.
-            plain = [cell.replace("\xa0", " ") for cell in cells]
+            plain = [_unguarded(cell) if cell[:1] == "'" and source.may_guard else cell for cell in cells]
+            plain = [cell.replace("\xa0", " ") for cell in plain]
             value = build(dict(zip_longest(names, plain, fillvalue="")), line)
         except RowError as error:
             yield BadRow(source.name, line, str(error))
@@ -139,6 +147,15 @@ def rows(
             yield value
     if empty:
         yield Note(f"{source.name}: the table has a header but no rows.")
+
+
+def guarded(cell: str) -> str:
+    """A spreadsheet would run it as a formula otherwise."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if _FORMULA.match(cell) else cell
 
 
 def split_list(cell: str) -> tuple[str, ...]:
@@ -163,7 +180,7 @@ def _check_layout(source: Source, layout: Layout) -> Iterator[Note]:
         yield Note(f"{source.name}: ignored the columns {', '.join(ignored[:20])}.")
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return _NOT_A_LETTER.sub("", heading[:100]).lower()
 
 
@@ -175,6 +192,8 @@ def _records(
         number, line = entry
         try:
             source.check(line)
+            if len(line) > limits.COLUMNS and line.count(separator) > limits.COLUMNS:
+                raise RowError(f"it has over {limits.COLUMNS:,} cells")
             if '"' in line and len(separator) == 1:
                 cells = _quoted_cells(source, line, separator, lines, ahead)
             else:
@@ -216,7 +235,7 @@ def _quoted_cells(
         cells = line.split(separator)
         if separator != "\t" and any(cell.count('"') % 2 for cell in cells):
             raise RowError("a quotation mark is not closed, or text follows the closing one") from None
-        return cells
+        return [_QUOTED.sub(r"\1", cell) for cell in cells]
     for _, taken in [ahead.popleft() for _ in range(reader.line_num - 1)]:
         source.check(taken)
     return cells

@@ -9,6 +9,7 @@ from annotator.models import Job
 from annotator.services import accounts, demo, jobs
 from mlcore import formats
 from mlcore.formats import spert
+from mlcore.formats.writing import Contents
 from tests.made_up import described
 from webapp.celery import app  # noqa: F401  (jobs are sent through it)
 from webapp.cli import main
@@ -85,7 +86,7 @@ class Commands:
 
     def load_documents(self, documents, *options, project="p"):
         with (self.folder / "documents.json").open("wb") as file:
-            spert.write(documents, file)
+            spert.write(documents, file, Contents())
         return self("import", project, self.folder / "documents.json", *options)
 
     def annotations(self, *options, project="p"):

@@ -8,6 +8,7 @@ from annotator.models import Document, Job
 from annotator.services import jobs
 from mlcore.data import Label
 from mlcore.formats import spert
+from mlcore.formats.writing import Contents
 from tests.made_up import TINY_SETTINGS, described, made_up_documents
 
 RAW = [
@@ -60,7 +61,7 @@ def test_another_version_of_a_document_is_not_merged_into_it(relsift):
     first, second = (replace(one, extra={"split": "Val"}) for one in made_up_documents(2))
     relsift.load_documents([first])
     with (relsift.folder / "new.json").open("wb") as file:
-        spert.write([replace(first, labels=(Label(1, 0, "knows"),)), second], file)
+        spert.write([replace(first, labels=(Label(1, 0, "knows"),)), second], file, Contents())
 
     assert "“d0-0” is here already" in relsift.fails("import", "p", relsift.folder / "new.json")
     relsift("import", "p", relsift.folder / "new.json", "--skip-bad-rows")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from mlcore import formats
 from mlcore.formats import spert
+from mlcore.formats.writing import Contents
 from tests.browser.editor import Editor
 from tests.made_up import TINY_SETTINGS, made_up_documents
 
@@ -183,7 +184,7 @@ def test_arcs_cover_no_text_at_any_width_and_dim_around_the_focus(project, page)
 
 def test_suggestions_are_accepted_by_one_key_and_a_model_can_be_tried(project, page, tiny_encoder):
     with (project.folder / "train.json").open("wb") as file:
-        spert.write(made_up_documents(120), file)
+        spert.write(made_up_documents(120), file, Contents())
     project.server.command("import", project.name, project.folder / "train.json")
     parts = (
         "😀 the Ada was born in Oslo later.",

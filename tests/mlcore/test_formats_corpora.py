@@ -50,11 +50,10 @@ def test_json_lines_bring_ids_and_linked_mentions(save):
     items = list(formats.read(save("\n".join(map(json.dumps, records)))))
     assert only(Document, items) == [
         Document("😀 Ada", "7", (Mention(2, 5, "Q1", "Ada", "PER"),)),
-        Document("b", "data.txt:2"),
+        Document("b", "data.txt:2", extra={"url": "x"}),
     ]
     assert [str(note) for note in only(Note, items)] == [
-        "data.txt: a document with no text was skipped (line 3).",
-        "data.txt: ignored the fields 'url'.",
+        "Documents without text, which were skipped: 1.",
     ]
 
 
@@ -131,7 +130,7 @@ def test_a_folder_is_read_in_order_without_its_companions(save, tmp_path):
         ("head,relation,tail\nAda,born in,London\n", "looks like a table"),
         ("Ada\tborn in\tLondon\nTuring\tborn in\tWashington, D.C.\n", "looks like a table"),
         (b"%PDF-1.4\n1 0 obj\n", "application/pdf"),
-        ('[\n {\n  "text": "a"\n }\n]', "looks like JSON"),
+        ('[\n {\n  "body": "a"\n }\n]', "looks like JSON"),
         ('{"body": "a"}\n{"body": "b"}', "looks like JSON"),
         ("<http://a/b> <http://a/c> <http://a/d> .", "RDF"),
         ("<!DOCTYPE html><p>Hello</p>", "HTML"),

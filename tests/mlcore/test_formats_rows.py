@@ -11,6 +11,7 @@ import pytest
 from mlcore import formats
 from mlcore.data import NA, Mention, Row
 from mlcore.formats import BadRow, Note, opennre
+from mlcore.formats.writing import Contents
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -31,7 +32,7 @@ def export(tmp_path):
     def export(rows):
         path = tmp_path / "export.jsonl"
         with path.open("wb") as stream:
-            assert opennre.write(rows, stream) == len(rows)
+            opennre.write(rows, stream, Contents())
         return path
 
     return export

@@ -8,6 +8,7 @@ from mlcore import formats
 from mlcore.data import Document, Label, Mention, MentionType, Relation
 from mlcore.errors import InputError
 from mlcore.formats import BadRow, spert
+from mlcore.formats.writing import Contents
 
 RECORD = {
     "tokens": ["Zoë", "joined", "Acme", "Inc", "."],
@@ -40,7 +41,10 @@ def test_a_comment_above_it_does_not_make_it_prose(tmp_path):
 def test_the_types_file_goes_both_ways(tmp_path):
     relations = [Relation("and", symmetric=True), Relation("of")]
 
-    assert read(tmp_path, spert.types_file(["P"], relations).decode()) == [MentionType("P"), *relations]
+    assert read(tmp_path, spert.companions(Contents(relations, ["P"]))["types.json"].decode()) == [
+        MentionType("P"),
+        *relations,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -58,11 +62,11 @@ def test_a_bad_document_is_named_and_the_others_are_read(tmp_path, change, cause
 
     assert first == last
     assert isinstance(bad, BadRow)
-    assert str(bad).startswith("a.json:2: document 2:")
+    assert str(bad).startswith("a.json:2: ")
     assert cause in bad.cause
 
 
-@pytest.mark.parametrize("end", ["", ",\n{", "]\n[]", ',{"tokens": ' + "[" * 100_000])
+@pytest.mark.parametrize("end", ["", ",\n{", "]\nx", ',{"tokens": ' + "[" * 100_000])
 def test_broken_json_is_refused_with_its_line(tmp_path, end):
     with pytest.raises(InputError, match=r"a\.json:\d"):
         read(tmp_path, f"[{json.dumps(RECORD)}{end}")
@@ -82,7 +86,7 @@ def documents(draw):
 def test_what_is_written_is_read_back_exactly(tmp_path_factory, document):
     path = tmp_path_factory.getbasetemp() / "round-trip.json"
     with path.open("wb") as file:
-        spert.write([document], file)
+        spert.write([document], file, Contents())
 
     [found] = formats.read(path)
 

@@ -7,6 +7,7 @@ from mlcore.formats import (
     BadRow,
     Entity,
     Note,
+    ReadOptions,
     RelationRow,
     Triple,
     VerdictRow,
@@ -94,24 +95,26 @@ def test_an_unclear_order_is_asked_for(save):
     path = save("x,ada,born,london\ny,alan,died,wilmslow")
     with pytest.raises(InputError, match="--columns head,relation,tail"):
         list(read_kb(path))
-    assert data(read_kb(path, columns=["-", "head", "relation", "tail"]))[0] == triple(
+    assert data(read_kb(path, options=ReadOptions(columns=("-", "head", "relation", "tail"))))[0] == triple(
         "ada", "born", "london"
     )
     with pytest.raises(InputError, match="unknown column 'hed'"):
-        list(read_kb(path, columns=["hed", "head", "relation", "tail"]))
+        list(read_kb(path, options=ReadOptions(columns=("hed", "head", "relation", "tail"))))
 
 
 def test_given_columns_override_a_header(save):
     path = save("head,relation,tail\na,r,b")
-    assert data(read_kb(path, columns=["tail", "relation", "head"])) == [triple("b", "r", "a")]
+    assert data(read_kb(path, options=ReadOptions(columns=("tail", "relation", "head")))) == [
+        triple("b", "r", "a")
+    ]
 
 
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("head,tail\na,b", "does not name a head, a relation"),
+        ("head,tail\na,b", "no column is the relation"),
         ("subject,source,relation,tail\na,b,c,d", "2 columns mean 'head'"),
-        ("Just some words.", "expected a CSV or TSV table"),
+        ("Just some words.", "expected a table"),
     ],
 )
 def test_tables_that_hold_no_triples(save, text, cause):

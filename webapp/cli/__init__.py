@@ -1,6 +1,17 @@
 """The `relsift` command. Each command imports its services when it runs, so that `--help` is instant."""
 
-from webapp.cli import accounts, bootstrap, data, flags, models, review, scores, sentences
+from webapp.cli import accounts, bootstrap, data, exports, flags, models, review, scores, sentences
 from webapp.cli.base import main
 
-__all__ = ["accounts", "bootstrap", "data", "flags", "main", "models", "review", "scores", "sentences"]
+__all__ = [
+    "accounts",
+    "bootstrap",
+    "data",
+    "exports",
+    "flags",
+    "main",
+    "models",
+    "review",
+    "scores",
+    "sentences",
+]

@@ -1,5 +1,6 @@
-"""Commands that bring data in, shape it and take it out."""
+"""Commands that bring data in and shape it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +12,38 @@ from webapp.cli.base import (
     SPLIT,
     Result,
     command,
-    labels_option,
     run,
     set_option,
     skip_option,
 )
-from webapp.cli.flags import ready_for
+
+
+def table_options(function: Callable[..., Result]) -> Callable[..., Result]:
+    for option in (
+        click.option("--relation", default="", help="For all rows, where no column is the relation."),
+        click.option("--header", is_flag=True, help="A table's first row is a header."),
+        click.option(
+            "--columns",
+            default="",
+            help="What a table's columns hold: head,relation,tail in their order, or as head=Person.",
+        ),
+    ):
+        function = option(function)
+    return function
 
 
 @command("import")
 @click.argument("project")
 @click.argument("paths", nargs=-1, required=True, type=SOURCE)
 @click.option(
-    "--format", help="opennre, spert, nre, jsonl, text, lines or relsift. By default, the content decides."
+    "--format", help="Such as opennre, brat, table, text or lines. By default, the content decides."
+)
+@table_options
+@click.option(
+    "--offsets",
+    type=click.Choice(["code-points", "utf-16"]),
+    callback=lambda *given: given[2] or "",
+    help="What the offsets count.",
 )
 @click.option("--split", type=SPLIT, help="By default, each entity pair and each text is assigned one.")
 @skip_option
@@ -38,7 +58,8 @@ def import_data(project: str, paths: tuple[Path, ...], **options: Any) -> Result
 @command("kb")
 @click.argument("project")
 @click.argument("paths", nargs=-1, required=True, type=SOURCE)
-@click.option("--columns", default="", help="For a table without a header, such as head,relation,tail.")
+@table_options
+@click.option("--language", default="", help="Of the names, such as en or zh.")
 @skip_option
 def kb(project: str, paths: tuple[Path, ...], **options: Any) -> Result:
     """Import triples and the names of entities."""
@@ -118,44 +139,6 @@ def align(project: str, settings: dict[str, str]) -> Result:
     job = alignment.plan(projects.named(project), author=AUTHOR, settings=settings)
     result = run(job)
     return result | {"file": str(job.output / result["file"])}
-
-
-@command("export")
-@click.argument("project")
-@click.option("--format", required=True, help="opennre, spert, relsift or facts.")
-@labels_option
-@click.option("-o", "--output", metavar="PATH", help="A file. A folder or a .zip gets a file per split.")
-@click.option("--split", type=SPLIT, help="Only this split.")
-@click.option("--drop-rejected", is_flag=True, help="Leave out rejected rows instead of making them NA.")
-@click.option(
-    "--verified-only", is_flag=True, help="Only labels that a person decided; for spert, complete documents."
-)
-@click.option(
-    "--precision",
-    type=float,
-    help="Leave out the least sure cleaned labels until this is expected, such as 0.95.",
-)
-@click.option("--bag-cap", type=int, help="At most this many rows of a bag and relation, the surest first.")
-@click.option("--na-ratio", type=float, help="At most this many NA rows for each other row.")
-@click.option("--snapshot", type=int, help="An earlier snapshot, such as the one a run was trained on.")
-@click.option("--dry-run", is_flag=True, help="Say what would change, and write nothing.")
-def export(project: str, output: str | None, format: str, **options: Any) -> Result:
-    """Write the labels, the whole project or the accepted facts to a file."""
-    from annotator.services import exporting
-
-    target = ready_for(project, options["labels"])
-    if options["dry_run"]:
-        return run(exporting.plan(target, author=AUTHOR, format=format, **options))
-    if not output:
-        raise click.UsageError("Say where to write it with -o PATH.")
-    path = Path(output)
-    by_split = path.is_dir() or output.endswith(("/", ".zip"))
-    if by_split and format in exporting.TITLES:
-        raise click.UsageError(f"The {format} format is one file: name a file, not a folder or a zip.")
-    job = exporting.plan(target, author=AUTHOR, format=format, by_split=by_split, **options)
-    result = run(job)
-    exporting.deliver(job, path)
-    return result | {"file": str(path)}
 
 
 @command("stats")

@@ -144,12 +144,12 @@ def download(project: str, run_id: int | None, output: Path) -> Result:
 @click.option("-o", "--output", type=FILE, help="Instead of printing them.")
 def predict(project: str, run_id: int | None, split: str | None, output: Path | None) -> Result | None:
     """Print each bag's likeliest relations, or each document's mentions and relations, as JSON Lines."""
-    from annotator.services import exporting, prediction, projects, runs
+    from annotator.services import export_files, prediction, projects, runs
 
     job = prediction.plan(runs.find(projects.named(project), run_id), author=AUTHOR, split=split)
     result = run(job)
     if output:
-        exporting.deliver(job, output)
+        export_files.deliver(job, output)
         return result | {"file": str(output)}
     path = job.output / result.pop("file")
     lines = path.read_bytes()

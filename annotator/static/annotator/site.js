@@ -4,7 +4,11 @@ import { outbox } from "./outbox.js";
 
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
-  if (target.dataset.tickAll) {
+  if (target.matches(".meaning")) {
+    const { columns } = document.forms.options;
+    columns.value = [...document.querySelectorAll(".meaning")].map(({ value }) => value).join();
+    columns.dispatchEvent(new Event("change", { bubbles: true }));
+  } else if (target.dataset.tickAll) {
     for (const box of form.querySelectorAll(`[name=${target.dataset.tickAll}]`)) box.checked = target.checked;
   } else if (form?.hasAttribute("data-submit-on-change") && target.type !== "search") {
     form.requestSubmit();

@@ -1,0 +1,142 @@
+"""Every format is known by its content, however it was saved or packed."""
+
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import openpyxl
+import pyarrow
+import pytest
+from pyarrow import parquet
+
+from mlcore import formats
+from mlcore.formats import ReadOptions, Unclear
+from tests.samples import KNOWLEDGE, SAMPLES, claims, lines
+
+CLAIM = [("Ada", "left", "London")]
+
+
+def zipped(content):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("export/data", content)
+        archive.writestr("__MACOSX/._data", b"\0\5")
+    return stream.getvalue()
+
+
+WAYS = {
+    "plain": str.encode,
+    "windows": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "gzip": lambda text: gzip.compress(text.encode()),
+    "zip": lambda text: zipped(text.encode()),
+}
+
+
+@pytest.fixture
+def save(tmp_path):
+    def write(content):
+        (tmp_path / "data").write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / "data"
+
+    return write
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", SAMPLES)
+def test_annotated_data(save, name, way):
+    path = save(WAYS[way](SAMPLES[name]))
+    assert formats.detect(path) == name
+    assert claims(formats.read(path)) == CLAIM
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("name", KNOWLEDGE)
+def test_knowledge_bases(save, name, way):
+    assert claims(formats.read_kb(save(WAYS[way](KNOWLEDGE[name])))) == CLAIM
+
+
+def test_names_come_in_the_chosen_language(save):
+    path = save(KNOWLEDGE["turtle"])
+    assert claims(formats.read_kb(path, options=ReadOptions(language="zh"))) == [("艾达", "left", "London")]
+    with pytest.raises(Unclear, match="Choose from en, zh with --language"):
+        list(formats.read_kb(path, options=ReadOptions(language="fi")))
+
+
+def test_the_report_says_what_the_offsets_count(save):
+    notes = [str(item) for item in formats.read(save(SAMPLES["doccano"])) if isinstance(item, formats.Note)]
+    assert notes == ["Documents whose offsets count UTF-16 units, as their words show: 1."]
+
+
+def test_offsets_that_fit_both_ways_are_asked_about(save):
+    entity = {"id": 1, "label": "Place", "start_offset": 2, "end_offset": 4}
+    path = save(lines({"text": "😀北京上海广州", "entities": [entity], "relations": []}))
+    with pytest.raises(Unclear, match="--offsets"):
+        list(formats.read(path))
+    for offsets, words in (("utf-16", "北京"), ("code-points", "京上")):
+        [document, *_] = formats.read(path, options=ReadOptions(offsets=offsets))
+        assert document.mentions[0].name == words
+
+
+ROWS = [
+    ["NA is where null was born; so they say.", "NA", "null", "birthplace of"],
+    ["007 lives in 北京, the capital of the country.", "007", "北京", "lives in"],
+    ["张三出生于上海，后来在北京的一所大学里工作了很多年。", "张三", "上海", "出生地"],
+    ["=SUM is said by Zoë.", "=SUM", "Zoë", "no_relation"],
+]
+EXPECTED = [(head, relation.replace("no_relation", "NA"), tail) for _, head, tail, relation in ROWS]
+HEADER = ["sentence", "head", "tail", "relation"]
+UNTIDY = [
+    ["Labels of March"],
+    [],
+    [" Sentence", "HEAD ", "Tail", "Relation"],
+    ROWS[0],
+    ["", "", "", ""],
+    *ROWS[1:],
+    [],
+]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("rows", [[HEADER, *ROWS], UNTIDY], ids=["tidy", "untidy"])
+def test_tables_as_people_save_them(save, rows, separator, encoding):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    assert claims(formats.read(save(text.getvalue().encode(encoding)))) == EXPECTED
+
+
+def test_workbooks_parquet_and_json_records_read_like_csv(save, tmp_path):
+    book = openpyxl.Workbook()
+    for row in UNTIDY:
+        book.active.append(row)
+    for row in book.active.iter_rows():
+        for cell in row:
+            cell.data_type = "s" if cell.value else cell.data_type
+    book.create_sheet("Empty")
+    book.save(tmp_path / "book.xlsx")
+    records = [dict(zip(HEADER, row, strict=True)) for row in ROWS]
+    parquet.write_table(pyarrow.Table.from_pylist(records), tmp_path / "rows.parquet")
+    for path in (tmp_path / "book.xlsx", tmp_path / "rows.parquet", save(json.dumps(records, indent=1))):
+        assert claims(formats.read(path)) == EXPECTED, path.name
+
+
+def test_unclear_columns_name_the_option_that_settles_them(save):
+    path = save("Ada,London,Left\n")
+    with pytest.raises(Unclear, match="--columns"):
+        list(formats.read_kb(path))
+    assert claims(formats.read_kb(path, options=ReadOptions.of("head,tail,relation"))) == [
+        ("Ada", "Left", "London")
+    ]
+
+    path = save("sentence,head,tail\nAda left London.,Ada,London\n")
+    with pytest.raises(Unclear, match="--relation"):
+        list(formats.read(path))
+    assert claims(formats.read(path, options=ReadOptions(relation="left"))) == CLAIM
+
+    path = save("Satz,Ort,Wer,Art,Notiz\nAda left London.,London,Ada,left,sure\n")
+    options = ReadOptions.of("sentence=Satz,head=Wer,tail=Ort,relation=Art")
+    [row] = formats.read(path, options=options)
+    assert (claims([row]), row.extra) == (CLAIM, {"Notiz": "sure"})
