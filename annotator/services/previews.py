@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from annotator.services import importing
 from mlcore import formats
 from mlcore.errors import InputError
@@ -66,7 +68,8 @@ def preview(path: Path, kind: str, *, format: str = "", **reading: Any) -> Previ
         found.error, found.asks_for = str(error), getattr(error, "option", "")
     if kind == "kb" or (kind == "import" and found.format in ("", "table", "nre")):
         with suppress(InputError):  # It is no table.
-            found.table = _table(path, kind, options)
+            assumed = replace(options, relation="any") if found.asks_for == "relation" else options
+            found.table = _table(path, kind, assumed)
     return found
 
 

@@ -183,7 +183,7 @@ class ExportForm(Form):
     format = choice(exporting.FORMATS, initial="opennre")
     labels = choice(VIEWS)
     split = split_choice("All")
-    relations = Words(",", label="Only these relations", help_text="With commas between them. NA is one too.")
+    relations = Words(" | ", label="Only these relations", help_text="With | between them. NA is one too.")
     by_split = forms.BooleanField(
         required=False, label="A file for each split", help_text="A zip, with the data card."
     )

@@ -10,7 +10,7 @@ import msgspec
 
 from mlcore.errors import InputError
 from mlcore.formats import limits
-from mlcore.formats.report import BadRow, RowError
+from mlcore.formats.report import BadRow, RowError, Tally
 from mlcore.formats.source import Source, is_fence
 
 T = TypeVar("T")
@@ -72,7 +72,9 @@ def records(source: Source) -> Iterator[tuple[int, Record] | BadRow]:
                 yield BadRow(source.name, number, str(error))
 
 
-def each(source: Source, build: Callable[[Record, int, str], Iterable[T]]) -> Iterator[T | BadRow]:
+def each(
+    source: Source, build: Callable[[Record, int, str], Iterable[T]], tally: Tally | None = None
+) -> Iterator[T | BadRow]:
     """What `build` makes of each record, its line, and an id by its place. It may raise a `RowError`."""
     last = 0
     for place, entry in enumerate(records(source), 1):
@@ -80,6 +82,8 @@ def each(source: Source, build: Callable[[Record, int, str], Iterable[T]]) -> It
             yield entry
             continue
         line, record = entry
+        if tally:
+            tally.item = place
         try:
             yield from list(build(record, line, f"{source.name}:{place}"))
         except RowError as error:

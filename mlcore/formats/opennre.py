@@ -70,7 +70,9 @@ def read(source: Source) -> Iterator[Row | BadRow | Note]:
     if inclusive:
         yield Note(f"{source.name}: the names show that `pos` includes its end, and it was read that way.")
     build = _legacy_row if "word" in json_records.first_keys(source) else _row
-    yield from json_records.each(source, lambda record, line, _: [build(record, inclusive, tally, line)])
+    yield from json_records.each(
+        source, lambda record, line, _: [build(record, inclusive, tally, line)], tally
+    )
     yield from tally.notes()
 
 

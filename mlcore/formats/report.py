@@ -47,11 +47,12 @@ class Tally:
 
     def __init__(self, file: str) -> None:
         self._file = file
-        self._rules: dict[str, list[int]] = {}
+        self._rules: dict[str, tuple[int, int, tuple[int, int]]] = {}
+        self.item = 0  # tells apart the rows of one line
 
     def add(self, rule: str, line: int) -> None:
-        count, first, last = self._rules.get(rule, (0, line, 0))
-        self._rules[rule] = [count + (line != last), first, line]
+        count, first, last = self._rules.get(rule, (0, line, None))
+        self._rules[rule] = count + ((line, self.item) != last), first, (line, self.item)
 
     def notes(self) -> Iterator[Note]:
         for rule, (count, first, _) in self._rules.items():

@@ -70,7 +70,7 @@ def read(source: Source) -> Iterator[Document | Relation | MentionType | BadRow 
         document = _document(record, place, tally, line)
         yield document if document.text.strip() else Count("Documents without text, which were skipped")
 
-    yield from json_records.each(source, build)
+    yield from json_records.each(source, build, tally)
     yield from tally.notes()
 
 

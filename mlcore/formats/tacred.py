@@ -67,7 +67,7 @@ def read(source: Source) -> Iterator[Row | BadRow | Note]:
             text, ends[0], ends[1], relation, str(found.id), spans, json_records.others(record, _FIELDS)
         )
 
-    yield from json_records.each(source, row)
+    yield from json_records.each(source, row, tally)
     yield from tally.notes()
 
 

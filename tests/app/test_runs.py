@@ -56,7 +56,9 @@ def test_the_form_offers_every_model_with_its_own_settings(relsift, project, bro
     for name, entry in models.MODELS.items():
         page = browser.get("/p/p/models/", {"model": name})
         assert not entry.unused_settings & page.context["settings"].fields.keys()
-        values = {field.name: field.value() for field in page.context["settings"]}
+        values = {
+            field.name: field.value() for field in page.context["settings"] if field.value() is not None
+        }
         browser.post("/p/p/models/", {"model": name, "labels": "reviewed", **values})
         assert Job.objects.first().arguments["model"] == name
     assert "no setting “heads”" in relsift.fails("train", "p", "--model", "pcnn-att", "--set", "heads=2")

@@ -53,8 +53,10 @@ def test_annotated_documents_go_in_and_out_unchanged(relsift):
     assert [name for name, kind in written["relations"].items() if kind["symmetric"]] == ["married"]
     relsift("export", "p", "--format", "spert", "-o", relsift.folder / "all.zip")
     with zipfile.ZipFile(relsift.folder / "all.zip") as archive:
-        sizes = {name: len(json.loads(archive.read(name))) for name in archive.namelist()}
-    assert sizes == {"train.json": 0, "dev.json": 40, "test.json": 0, "types.json": 2}
+        sizes = {
+            name: len(json.loads(archive.read(name))) for name in archive.namelist() if name.endswith(".json")
+        }
+    assert sizes == {"dev.json": 40, "types.json": 2}
 
 
 def test_another_version_of_a_document_is_not_merged_into_it(relsift):

@@ -16,7 +16,7 @@ EXPLAINED = {
     "labelstudio/karanheera_re.json": ((0, 1, 0), "nothing but space"),
     "nre_tsv/medical_zh_bom.txt": ((4, 8, 4), "does not occur"),
     "prodigy/explosion_rel_component.jsonl": ((0, 0, 1), "given twice"),
-    "pubtator/cdr_sample.txt": ((0, 0, 1), "an id that no mention has"),
+    "pubtator/cdr_sample.txt": ((0, 0, 2), "same two mentions.*an id that no mention has"),
 }
 ASKED = {
     "kb/hongloumeng_noheader.txt": ReadOptions.of("head,tail,relation"),
@@ -41,7 +41,7 @@ def test_annotated_files(public_data, expected):
             sum(len(one.mentions) for one in documents) + 2 * len(rows) + fewer[1],
             sum(len(one.labels) for one in documents) + len(rows) + fewer[2],
         ] == [counts["documents"], counts.get("mentions", counts["entities"]), counts["relations"]], name
-        assert rule in " ".join(str(item) for item in items if isinstance(item, Note | BadRow)), name
+        assert re.search(rule, " ".join(str(item) for item in items if isinstance(item, Note | BadRow))), name
         for one in documents:
             assert all(mention.words(one.text).strip() for mention in one.mentions), name
 
