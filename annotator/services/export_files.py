@@ -1,8 +1,9 @@
 """Writing an export's files, and moving them to where a command was told to put them."""
 
+import gzip
 import shutil
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,15 +75,17 @@ def check_destination(destination: Path, format: str) -> None:
         raise InputError(f"{destination / taken[0]} is there already. Name a new folder.")
 
 
+def strangers(destination: Path, format: str, splits: Collection[str]) -> list[str]:
+    """Notes on the files in a folder that would pass for the splits that an export lacks."""
+    others = (destination / f"{split}{OUTPUTS[format].suffix}" for split in SPLITS if split not in splits)
+    return [f"{path} was there already, and is no part of this export." for path in others if path.exists()]
+
+
 def deliver(job: Job, destination: Path) -> list[Path]:
     """A folder gets a zip's contents. Return the files that were put beside a single one."""
     source = job.output / job.result["file"]
     if source.suffix == ".zip" and destination.suffix != ".zip":
         shutil.unpack_archive(source, destination)
-        # An earlier export's file would pass for a split that is empty now.
-        if (output := OUTPUTS[job.arguments["format"]]).suffix and not job.arguments["options"]["split"]:
-            for split in set(SPLITS) - job.result["splits"].keys() if output.unit != "triples" else ():
-                (destination / f"{split}{output.suffix}").unlink(missing_ok=True)
     elif destination.exists() and not destination.is_file():  # A pipe, or a device such as /dev/stdout.
         with source.open("rb") as content, destination.open("wb") as stream:
             shutil.copyfileobj(content, stream)
@@ -104,7 +107,12 @@ def _move(source: Path, destination: Path) -> None:
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = destination.with_name(f".{destination.name}.partial")
     try:
-        shutil.move(source, partial)
+        if destination.suffix == ".gz":
+            with source.open("rb") as content, gzip.open(partial, "wb", compresslevel=4) as stream:
+                shutil.copyfileobj(content, stream)
+            source.unlink()
+        else:
+            shutil.move(source, partial)
         partial.replace(destination)
     finally:
         partial.unlink(missing_ok=True)

@@ -9,14 +9,14 @@ from msgspec import structs
 
 from annotator import models
 from annotator.models import Snapshot
-from annotator.services import document_views, implied_na, selection, sentence_range, tables
+from annotator.services import decisions, document_views, implied_na, selection, sentence_range, tables
 from annotator.services.schema import Schema
 from annotator.services.selection import Choice
 from annotator.services.stored_labels import Entry
 from mlcore.data import NA, Document, Row
 from mlcore.formats import Entity, Triple
 from mlcore.formats.losses import UNTYPED
-from mlcore.formats.writing import Contents, Output
+from mlcore.formats.writing import NUMBERS, Contents, Output
 from mlcore.progress import Progress
 
 UNITS = {"rows": Row, "documents": Document, "triples": Triple}
@@ -32,6 +32,7 @@ class Items:
         self._counts, self._splits, self._relations, self._lost = (Counter[str]() for _ in range(4))
         self._types = dict.fromkeys(snapshot.project.mention_types)
         self._fields: dict[str, Any] = {}
+        self._worded: set[str] = set()
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
         """Each with its split. Triples have none."""
@@ -45,7 +46,8 @@ class Items:
 
     @property
     def account(self) -> dict[str, Any]:
-        return self._view | {
+        of_rows = () if self.output.unit == "rows" else ("positive", "na")
+        return {name: value for name, value in self._view.items() if name not in of_rows} | {
             "unit": self.output.unit,
             "rows": self._splits.total(),
             **self._counts,
@@ -58,7 +60,7 @@ class Items:
     def contents(self) -> Contents:
         named = Schema.of(self.snapshot.project, self.snapshot.position).named_as_in(self.snapshot)
         chosen = [one for one in named if one.name != NA and self._wanted(one.name)]
-        return Contents(chosen, list(self._types), list(self._fields))
+        return Contents(chosen, list(self._types), list(self._fields), sorted(NUMBERS.keys() - self._worded))
 
     def _wanted(self, relation: str) -> bool:
         return not self.choice.relations or relation in self.choice.relations
@@ -69,8 +71,16 @@ class Items:
             self._counts[f"decided_by_{entry.decided_by}"] += 1
 
     def _rows(self) -> Iterator[tuple[str, Row]]:
+        snapshot, view = self.snapshot, self.choice.labels
+        decided = view == "cleaned" or (
+            view == "reviewed" and decisions.standing(snapshot.project, snapshot.position).exists()
+        )
         for entry in selection.entries(self.snapshot, self.choice, self._view, self.progress):
             extra = {**(entry.row.extra or {}), "split": entry.split}
+            if decided and "decided_by" not in extra:  # Otherwise they are those of an earlier export.
+                extra |= {
+                    f"own_{name}": extra.pop(name) for name in ("origin", "confidence") if name in extra
+                }
             if entry.document:
                 extra["document"] = entry.document
             if entry.place.distance:
@@ -80,6 +90,7 @@ class Items:
                 extra |= {"origin": entry.origin, "decided_by": entry.decided_by, "confidence": confidence}
             self._count(entry)
             self._fields |= extra
+            self._worded |= {name for name in NUMBERS if type(extra.get(name, 0)) not in (int, NUMBERS[name])}
             yield entry.split, structs.replace(entry.row, extra=extra)
         stored = models.Document.objects.of(self.snapshot.project, self.snapshot.position)
         self._lost["Documents with further fields, which rows leave out"] = stored.exclude(extra="").count()

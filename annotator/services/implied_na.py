@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from django.db.models import Q
 from msgspec.structs import replace
 
-from annotator.models import Completion, Snapshot
-from annotator.services import document_views
+from annotator.models import Completion, Label, Snapshot
+from annotator.services import document_views, mentions, tables
 from annotator.services.schema import Schema
 from annotator.services.stored_labels import Entry, Place
 from mlcore import sentences
-from mlcore.data import NA, Row, split_of_pair
+from mlcore.data import NA, Row, Span, split_of_pair
 from mlcore.pairs import candidates
 from mlcore.progress import Progress
 
@@ -25,7 +25,7 @@ def complete_ones(snapshot: Snapshot) -> Q:
 
 
 def entries(snapshot: Snapshot, view: str, progress: Progress) -> Iterator[Entry]:
-    """The pairs that a pair model would be taught as NA, and that have no row yet."""
+    """The pairs that a pair model would be taught as NA, and that never had a label."""
     found = document_views.documents(snapshot, view, progress, among=complete_ones(snapshot))
     complete = [one for one in found if one.document.complete]
     documents = [one.document for one in complete]
@@ -34,12 +34,13 @@ def entries(snapshot: Snapshot, view: str, progress: Progress) -> Iterator[Entry
     declared = Schema.of(snapshot.project, snapshot.position).named_as_in(snapshot)
     schema = candidates.Schema.of(documents, declared)
     reach = candidates.usual_range(documents) if snapshot.sentence_range is None else snapshot.sentence_range
+    labelled = _labelled(snapshot, view, [one.pk for one in complete])
     for one in complete:
         document, spans = one.document, sentences.of(one.document)
         pairs, targets = candidates.taught(candidates.pairs_of([document], schema, reach), schema)
-        labelled = {(label.head, label.tail) for label in document.labels}
+        written = {(label.head, label.tail) for label in document.labels}
         for _, *ends in pairs[targets[:, 0]]:
-            if tuple(ends) in labelled:
+            if tuple(ends) in written or (one.pk, *(document.mentions[at].span for at in ends)) in labelled:
                 continue
             start, end, distance = sentences.passage(spans, *(document.mentions[at].span for at in ends))
             head, tail = (
@@ -54,3 +55,15 @@ def entries(snapshot: Snapshot, view: str, progress: Progress) -> Iterator[Entry
             yield Entry(
                 row, 0, 0, 0, ORIGIN, split, "", Place(one.pk, start, 0, 0, one.split_given, distance)
             )
+
+
+def _labelled(snapshot: Snapshot, view: str, documents: list[int]) -> set[tuple[int, Span, Span]]:
+    """Rejected labels count too: their verdicts say what becomes of them."""
+    project, original = snapshot.project, view == "original"
+    states = mentions.of_documents(project, documents, snapshot.position, original=original)
+    spans = {state.mention: state.span for own in states.values() for state in own}
+    labels = Label.objects.visible(project, snapshot.position)
+    labels = labels.exclude(origin=Label.Origin.MODEL)
+    labels = labels.exclude(origin=Label.Origin.HUMAN) if original else labels
+    found = tables.values_among(labels, "document", documents, "document", "head", "tail")
+    return {(pk, spans[head], spans[tail]) for pk, head, tail in found if head in spans and tail in spans}

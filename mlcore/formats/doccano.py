@@ -45,9 +45,9 @@ def recognise(source: Source) -> bool:
     keys = json_records.first_keys(source)
     if not keys & {"text", "data"} or keys & {"result", "start", "tokens"}:
         return False
-    first = json_records.parse_object(source.head[0]) or {}
-    spans = next((first[key] for key in ("label", "labels", "entities") if first.get(key)), None)
-    has_triples = isinstance(spans, list) and isinstance(spans[0], list)
+    first = filter(None, map(json_records.parse_object, source.head))
+    spans = (record.get(key) for record in first for key in ("label", "labels", "entities"))
+    has_triples = any(isinstance(own, list) and own and isinstance(own[0], list) for own in spans)
     return "start_offset" in keys or "Comments" in keys or has_triples
 
 

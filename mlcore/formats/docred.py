@@ -53,6 +53,15 @@ class _Label(Struct, gc=False):
     evidence: list[int] = []
 
 
+class _LabelColumns(Struct, gc=False):
+    """As Hugging Face has them."""
+
+    head: list[int]
+    tail: list[int]
+    relation_id: list[str]
+    evidence: list[list[int]]
+
+
 class _Document(Struct, gc=False):
     sents: list[list[str]]
     vertexSet: list[list[_Mention]]
@@ -73,6 +82,10 @@ def read(source: Source) -> Iterator[Document | Relation | BadRow | Note | Count
 
 
 def _document(record: Record, line: int, place: str) -> Iterator[Document | Count]:
+    if isinstance(record.get("labels"), dict):
+        columns = convert(record["labels"], _LabelColumns)
+        listed = zip(columns.head, columns.tail, columns.relation_id, columns.evidence, strict=False)
+        record["labels"] = [dict(zip(_Label.__struct_fields__, one, strict=True)) for one in listed]
     found = convert(record, _Document)
     document, spans = tokens.of_sentences(found.sents, record.get("text"))
     firsts, members, mentions = [0, *accumulate(map(len, found.sents))], [], list[Mention]()

@@ -22,7 +22,7 @@ T = TypeVar("T")
 STANDOFF = (".ann", ".a1", ".a2", ".rel")
 COMPANION = re.compile(
     r"(readme([-_].*)?|licen[cs]e|copying|(.*[-_])?(rel|relation|entity|word|label|type)2id|id2rel)(\..*)?"
-    r"|(pid2name|rel_info)\.json|(annotation|visual|tools|kb_shortcuts)\.conf|source\.md|.*\.card\.md",
+    r"|(pid2name|rel_info)\.json|(annotation|visual|tools|kb_shortcuts)\.conf|config\.xml|source\.md|.*\.card\.md",
     re.IGNORECASE,
 )
 _SKIPS_NAMED = 20
@@ -98,7 +98,7 @@ def _among(
         else:
             with archives.seekable(file, source.name) as stream:
                 if magic == grids.PARQUET:
-                    yield grids.of_parquet(source, stream, packed)
+                    yield from grids.of_parquet(source, stream, packed)
                 elif grids.is_workbook(archive := archives.opened(stream, source.name, packed)):
                     yield from grids.of_workbook(source, archive, stream)
                 elif depth == limits.ZIP_DEPTH:

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from datetime import date, datetime, time
 from functools import cached_property, partial
 from itertools import chain, islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
 from mlcore.errors import InputError
@@ -17,6 +19,7 @@ from mlcore.formats.source import Source
 
 PARQUET = b"PAR1"
 _WORKBOOK = "xl/workbook.xml"
+_NESTED = ("h", "token", "tokens", "sents", "sentences", "entities")
 _HEAD_ROWS = 100
 _ROWS_AT_ONCE = 256
 _SHEET_ROWS = 2**20
@@ -117,8 +120,8 @@ def of_workbook(file: Source, archive: zipfile.ZipFile, stream: IO[bytes]) -> li
     return [Grid(file, partial(rows, sheet), sheet.title if len(sheets) > 1 else "") for sheet in sheets]
 
 
-def of_parquet(file: Source, stream: IO[bytes], packed: int) -> Grid:
-    """The class labels of Hugging Face data sets get their names back."""
+def of_parquet(file: Source, stream: IO[bytes], packed: int) -> Iterator[Source]:
+    """The class labels of Hugging Face data sets get their names back. Nested records are read as JSON."""
     from pyarrow import parquet
 
     with _reading(file, "Parquet file"):
@@ -146,7 +149,17 @@ def of_parquet(file: Source, stream: IO[bytes], packed: int) -> Grid:
                 yield from enumerate(zip(*columns.values(), strict=True), done + 1)
                 done += batch.num_rows
 
-    return Grid(file, rows)
+    if not any(field.type.num_fields and field.name in _NESTED for field in table.schema_arrow):
+        yield Grid(file, rows)
+        return
+    with TemporaryDirectory() as folder:
+        records = Source(Path(folder, file.path.name), file.name, options=file.options)
+        records.in_folder, records.split, names = file.in_folder, file.split, table.schema_arrow.names
+        with records.path.open("w", encoding="utf-8") as lines:
+            for entry in islice(rows(), 1, None):
+                assert isinstance(entry, tuple)
+                print(_as_text(dict(zip(names, entry[1], strict=True))), file=lines)
+        yield records
 
 
 def of_json(file: Source) -> Grid:

@@ -1,5 +1,6 @@
 """Label Studio's JSON: tasks with their annotations."""
 
+import re
 from collections.abc import Iterable, Iterator
 from html import escape
 from typing import Any, BinaryIO
@@ -9,13 +10,15 @@ from msgspec import Struct
 from mlcore.data import NA, Document
 from mlcore.formats import json_records, losses, standoff
 from mlcore.formats.json_records import Record, convert
-from mlcore.formats.report import BadRow, Count, RowError, WrongKind
+from mlcore.formats.report import BadRow, Count, RowError, WrongKind, quote
 from mlcore.formats.source import Source
 from mlcore.formats.standoff import Draft, Marked
 from mlcore.formats.writing import Contents
 
 LOSSES = losses.GAPS | losses.TYPES | losses.NA_LABELS | losses.LABEL_FIELDS
-_ID = "document"
+_ID = "document"  # Our own exports have it.
+_ADDRESS = re.compile(r"(https?://|s3://|gs://|azure-blob://|/data/)\S+")
+_ENTITY_ID = re.compile(r"https?://\S+|([A-Za-z]+[:_]|[A-Z]+)[A-Z]?\d+")
 
 
 class _Span(Struct, gc=False):
@@ -83,7 +86,14 @@ def _draft(record: Record, place: str) -> Draft:
     if not texts:
         raise RowError("the task's `data` has no text")
     named = [*(one.to_name for one in results), "text", max(texts, key=lambda key: len(texts[key]))]
-    field = next(key for key in named if key in texts)
+    quoted = [one.value.get("text") for one in results if one.type == "labels"]
+    quoted_words = [words for words in quoted if isinstance(words, str)]
+    field = max(
+        (key for key in (*named, *texts) if key in texts),
+        key=lambda key: sum(words in texts[key] for words in quoted_words),
+    )
+    if _ADDRESS.fullmatch(texts[field]):
+        raise RowError(f"the task has the address {quote(texts[field])}, but not its text")
     extra = json_records.others(task.data | ({"meta": task.meta} if task.meta else {}), (field, _ID))
     name = standoff.id_or(task.data.get(_ID, task.id), place)
     draft = Draft(Document(texts[field], name, complete=bool(done), extra=extra))
@@ -100,7 +110,9 @@ def _draft(record: Record, place: str) -> Draft:
             ends = [(str(one.from_id), str(one.to_id))[::way] for way in ways]
             draft.links += [(head, tail, relation) for head, tail in ends for relation in one.labels or [""]]
         elif one.type == "labels" and (key := at if one.id is None else str(one.id)) not in draft.marked:
-            span, entity = convert(one.value, _Span), one.meta.text[:1] if one.meta else []
+            span, remarks = convert(one.value, _Span), one.meta.text if one.meta else []
+            entity = [remark for remark in remarks[:1] if _ID in task.data or _ENTITY_ID.fullmatch(remark)]
+            draft.counts.append(Count("Remarks on mentions, which were left out", len(remarks) - len(entity)))
             # It stores a line break within a span's words as a backslash and an n.
             words = span.text and (span.text if span.text in texts[field] else span.text.replace("\\n", "\n"))
             draft.marked[key] = Marked(
@@ -110,6 +122,9 @@ def _draft(record: Record, place: str) -> Draft:
                 Count("Further types of a mention, which were left out", len(span.labels[1:]))
             )
         else:
+            draft.document.complete &= (
+                "start" not in one.value or one.type == "textarea" or str(one.id) in draft.marked
+            )
             draft.counts.append(Count(f"Results of the type “{one.type[:40]}”, which were left out"))
     return draft
 

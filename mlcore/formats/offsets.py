@@ -99,7 +99,7 @@ def countings(text: str) -> Iterator[tuple[str, Convert]]:
     if not text.isascii():
         yield "bytes of UTF-8", _by_width(text, lambda character: len(character.encode()))
     yield "their last character too", lambda span: (span[0], span[1] + 1)
-    yield "from 1, or a byte-order mark too", lambda span: (span[0] - 1, span[1] - 1)
+    yield "from 1, or a space or byte-order mark before the text too", lambda span: (span[0] - 1, span[1] - 1)
 
 
 def _units(character: str) -> int:

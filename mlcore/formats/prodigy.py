@@ -19,7 +19,7 @@ class _Span(Struct, gc=False):
     end: int
     label: str | None = None
     text: str | None = None
-    kb_id: str = ""
+    kb_id: str | None = None
 
 
 class _Relation(Struct, gc=False):
@@ -62,11 +62,14 @@ def _draft(record: Record, place: str) -> Draft | Count:
             raise RowError(f"a relation names token {token}, of {len(task.tokens)}")
         span = span or task.tokens[token]
         key = span.start, span.end
-        draft.marked.setdefault(key, Marked(key, span.label or "", span.text, span.kb_id))
+        draft.marked.setdefault(key, Marked(key, span.label or "", span.text, span.kb_id or ""))
         return key
 
     for span in task.spans or ():
         key_of(span)
+    draft.counts.append(
+        Count("Further types of a mention, which were left out", len(task.spans or ()) - len(draft.marked))
+    )
     draft.links = [
         (key_of(one.head_span, one.head), key_of(one.child_span, one.child), one.label or "")
         for one in task.relations or ()

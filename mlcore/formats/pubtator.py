@@ -68,11 +68,10 @@ def _relate(document: Document, related: list[list[str]], title_end: int) -> Ite
             labels.append(
                 Label(*pair, plain_relation(relation), {"note": more[0]} if any(more[:1]) else None)
             )
-    document.labels = tuple({(one.head, one.tail, one.relation): one for one in labels}.values())
-    document.sentences, document.complete = spans, bool(related)
-    yield Count(
-        "Relations that fell on the same two mentions, which were taken once",
-        len(labels) - len(document.labels),
+    document.labels, document.sentences, document.complete = (
+        tuple(labels),
+        spans,
+        0 < len(related) == len(labels),
     )
     yield Count(clusters.PLACED, len(labels))
     yield Count("Relations of an id that no mention has, which were left out", len(related) - len(labels))

@@ -88,10 +88,21 @@ def read(
             raise WrongKind(f"{source.name}: this is the export of a whole project. Import it on its own.")
         if isinstance(source, Grid) and not FORMATS[name].tabular:
             raise WrongKind(f"{source.name}: a workbook or a Parquet file cannot be read as {name}.")
-        items = FORMATS[name].reader.read(source)
+        items = _each_label_once(FORMATS[name].reader.read(source))
         return _in_split(items, source.split) if source.split else items
 
     return read_files(path, read_one, progress, options)
+
+
+def _each_label_once(items: Iterator[Item | Count]) -> Iterator[Item | Count]:
+    repeated = 0
+    for item in items:
+        if isinstance(item, Document) and len(item.labels) > 1:
+            distinct = {(one.head, one.tail, one.relation): one for one in item.labels}
+            repeated += len(item.labels) - len(distinct)
+            item.labels = tuple(distinct.values())
+        yield item
+    yield Count("Relations that are given twice for the same mentions, which were taken once", repeated)
 
 
 def _in_split(items: Iterator[Item | Count], split: str) -> Iterator[Item | Count]:

@@ -52,8 +52,14 @@ def as_table(source: Source) -> Source:
 
 def recognise(source: Source) -> bool:
     """One that has just the columns of NYT10, in their order, is read as that."""
-    if keys := json_records.first_keys(source):
-        return set(COLUMNS.of(list(keys))) >= _LABELLED
+    if json_records.first_keys(source):
+        first = next(json_records.records(source), None)
+        flat = (
+            [key for key, value in first[1].items() if not isinstance(value, list | dict)]
+            if isinstance(first, tuple)
+            else []
+        )
+        return set(COLUMNS.of(flat)) >= _LABELLED
     if source.options.columns:
         return True
     if found := _headed(source):
@@ -199,7 +205,9 @@ def _at_offset(cells: Cells, end: str, tally: Tally, line: int) -> Span | None:
     offset = offset.removesuffix(".0")  # pandas writes that in a column with gaps
     if not offset.isdecimal() or len(offset) > 9:
         raise RowError(f"the {end}'s offset {quote(offset)} is not a whole number")
-    for counting, start in _starts(text, int(offset)):
+    for counting, start in _starts(
+        text, int(offset), bool(cells.get("head_start") and cells.get("tail_start"))
+    ):
         if start >= 0 and text.startswith(name, start):
             if counting != offsets.CODE_POINTS:
                 tally.add(f"the names show that the offsets count {counting}", line)
@@ -208,7 +216,8 @@ def _at_offset(cells: Cells, end: str, tally: Tally, line: int) -> Span | None:
     return None
 
 
-def _starts(text: str, offset: int) -> Iterator[tuple[str, int]]:
+def _starts(text: str, offset: int, both_given: bool) -> Iterator[tuple[str, int]]:
     for counting, convert in offsets.countings(text):
         yield counting, convert((offset, offset))[0]
     yield from (("words", start) for start, _ in tokens.split(text)[offset : offset + 1])
+    yield from (("space before the sentence too", offset - width) for width in range(2, 20) if both_given)

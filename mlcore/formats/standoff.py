@@ -69,13 +69,11 @@ class Draft:
         labels = [
             Label(places[head], places[tail], plain_relation(name) or UNNAMED) for head, tail, name in joined
         ]
-        document.mentions, document.labels = tuple(mentions), tuple(dict.fromkeys(labels))
+        document.mentions, document.labels = tuple(mentions), tuple(labels)
+        document.complete &= len(joined) == len(self.links)
         yield document
         yield Count(
             "Relations whose mention is not in the file, which were left out", len(self.links) - len(joined)
-        )
-        yield Count(
-            "Relations that are given twice, which were taken once", len(labels) - len(document.labels)
         )
         yield Count(
             f"Relations without a name, which were called “{UNNAMED}”",

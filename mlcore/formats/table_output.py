@@ -11,13 +11,12 @@ from mlcore.data import Row
 from mlcore.formats import losses, table
 from mlcore.formats.knowledge import Triple
 from mlcore.formats.sentence_table import COLUMNS
-from mlcore.formats.writing import Contents
+from mlcore.formats.writing import NUMBERS, Contents
 
 LOSSES = losses.GAPS
 _DETAILS = ("", "_start", "_end", "_id", "_type")
 _HEADER = ["id", "sentence", "relation", *(end + detail for end in ("head", "tail") for detail in _DETAILS)]
-_NUMBERS = dict.fromkeys(("head_start", "head_end", "tail_start", "tail_end", "sentences_apart"), int)
-_NUMBERS |= {"confidence": float}  # type: ignore[dict-item]
+_OFFSETS = ("head_start", "head_end", "tail_start", "tail_end")
 _ROWS_AT_ONCE = 20_000
 
 
@@ -35,16 +34,15 @@ def _cells(rows: Iterable[Row], contents: Contents) -> Iterator[list[Any]]:
         for one in (row.head, row.tail):
             start, end = max(one.start - shift, 0), min(one.end - shift, len(text))
             cells += text[start:end], start, end, one.entity, one.type
-        yield cells + [_field(name, extra.get(name)) for name in contents.fields]
+        yield cells + [_field(extra.get(name), name in contents.numbers) for name in contents.fields]
 
 
-def _field(name: str, value: Any) -> Any:
-    if name in _NUMBERS:
-        try:
-            return _NUMBERS[name](value or 0) if value is not None or name != "confidence" else None
-        except (TypeError, ValueError, OverflowError):
-            return None
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _field(value: Any, is_number: bool) -> Any:
+    return (
+        value
+        if is_number or value is None or isinstance(value, str)
+        else json.dumps(value, ensure_ascii=False)
+    )
 
 
 def write_rows(rows: Iterable[Sequence[Any]], stream: BinaryIO) -> None:
@@ -64,7 +62,8 @@ def write_parquet(rows: Iterable[Row], stream: BinaryIO, contents: Contents) -> 
     from pyarrow import parquet
 
     kinds = {int: pyarrow.int64(), float: pyarrow.float64(), str: pyarrow.string()}
-    schema = pyarrow.schema([(name, kinds[_NUMBERS.get(name, str)]) for name in _header(contents)])
+    numbers = dict.fromkeys(_OFFSETS, int) | {name: NUMBERS[name] for name in contents.numbers}
+    schema = pyarrow.schema([(name, kinds[numbers.get(name, str)]) for name in _header(contents)])
     cells = _cells(rows, contents)
     with parquet.ParquetWriter(stream, schema) as writer:
         while batch := list(islice(cells, _ROWS_AT_ONCE)):

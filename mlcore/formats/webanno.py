@@ -193,13 +193,17 @@ def _document(reading: _Reading, name: str, sound: bool) -> Iterator[Document | 
         for head, tail, relation in reading.links
         if head in place and tail in place
     )
-    complete = sound and any(layer.kind == "RL" for layer in reading.layers)
+    slots = sum(name.startswith("ROLE_") for layer in reading.layers for name in layer.features)
+    complete = (
+        sound and len(labels) == len(reading.links) and any(layer.kind == "RL" for layer in reading.layers)
+    )
     linked = tuple(clusters.linked(mentions, chains.values()))
     yield Document(text, name, linked, labels, complete, reading.tokens, sentences=reading.sentences)
     yield Count("Mentions without text, which were left out", len(reading.spans) - len(kept))
     yield Count(
         "Relations whose mention is not in the file, which were left out", len(reading.links) - len(labels)
     )
+    yield Count("Link features, whose links were not read as relations", slots)
     yield Count("Chains, whose mentions were linked to one entity", len(chains))
     further = (
         len(one.features) - 1 - (one.kind != "SP") - ("identifier" in one.features) for one in reading.layers

@@ -11,6 +11,8 @@ from msgspec import Struct
 from mlcore.data import NA, Relation
 from mlcore.formats.losses import Losses
 
+NUMBERS = {"sentences_apart": int, "confidence": float}
+
 
 class Contents(Struct):
     """What a writer may need to know beforehand, of all the splits together."""
@@ -18,6 +20,7 @@ class Contents(Struct):
     relations: list[Relation] = []  # without NA
     types: list[str] = []
     fields: list[str] = []  # that ride along
+    numbers: list[str] = []  # those of NUMBERS that hold nothing else
 
     def numbered(self, no_relation: str = NA) -> bytes:
         names = [no_relation, *sorted(relation.name for relation in self.relations)]

@@ -45,6 +45,7 @@ def test_an_export_imports_again_with_its_splits(annotated, tmp_path, name):
         return
     annotated("import", "q", tmp_path / "out.zip")
     assert annotated.claims(project="q") == CLAIMS
+    assert annotated("stats", "q")["documents"] == 2
     assert annotated.claims("--split", "test", project="q") == [("Bo", "met", "Al")]
 
 
@@ -117,16 +118,36 @@ def test_filters(annotated):
     assert len(annotated.claims("--unlabelled-as-na", "--na-ratio", 0.34)) == 4
 
 
-def test_a_folder_never_mixes_two_exports(annotated, tmp_path):
+def test_a_bad_mention_does_not_come_back_as_na(annotated):
+    [label] = (row["id"] for row in annotated.export("--split", "test"))
+    annotated.review(f"{label},bad mention,")
+    assert ("Bo", "NA", "Al") not in annotated.claims("--unlabelled-as-na")
+
+
+def test_own_fields_keep_their_values_beside_ours(relsift, row, tmp_path):
+    relsift.load(
+        *(row(name, f"{name} met Bo.", name, "met", "Bo", confidence="high") for name in ("Ada", "Cy"))
+    )
+
+    def exported():
+        relsift("export", "p", "--format", "parquet", "-o", tmp_path / "out.parquet")
+        return [
+            (one.extra.get("confidence"), one.extra.get("own_confidence"))
+            for one in formats.read_rows(tmp_path / "out.parquet")
+        ]
+
+    assert exported() == [("high", None)] * 2
+    relsift.review("Ada,right,")
+    assert exported() == [("1", "high"), (None, "high")]
+
+
+def test_other_files_in_the_folder_stay(annotated, tmp_path):
     annotated("export", "p", "--format", "brat", "-o", tmp_path / "brat")
     assert "is there already" in annotated.fails("export", "p", "--format", "brat", "-o", tmp_path / "brat")
-    for options in ([], ["--relation", "based_in"]):
-        annotated("export", "p", "--format", "opennre", "-o", f"{tmp_path}/rows/", *options)
-    assert {path.name for path in (tmp_path / "rows").iterdir()} == {
-        "train.jsonl",
-        "rel2id.json",
-        "data.card.md",
-    }
+    gold = annotated.file("dev.jsonl", "precious")
+    result = annotated("export", "p", "--format", "opennre", "-o", tmp_path)
+    assert gold.read_text() == "precious\n"
+    assert result["notes"] == [f"{gold} was there already, and is no part of this export."]
 
 
 def test_the_data_card(relsift, noisy, row, tmp_path):

@@ -16,7 +16,7 @@ EXPLAINED = {
     "labelstudio/karanheera_re.json": ((0, 1, 0), "nothing but space"),
     "nre_tsv/medical_zh_bom.txt": ((4, 8, 4), "does not occur"),
     "prodigy/explosion_rel_component.jsonl": ((0, 0, 1), "given twice"),
-    "pubtator/cdr_sample.txt": ((0, 0, 2), "same two mentions.*an id that no mention has"),
+    "pubtator/cdr_sample.txt": ((0, 0, 2), "an id that no mention has.*given twice"),
 }
 ASKED = {
     "kb/hongloumeng_noheader.txt": ReadOptions.of("head,tail,relation"),

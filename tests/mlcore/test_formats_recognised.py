@@ -140,3 +140,39 @@ def test_unclear_columns_name_the_option_that_settles_them(save):
     options = ReadOptions.of("sentence=Satz,head=Wer,tail=Ort,relation=Art")
     [row] = formats.read(path, options=options)
     assert (claims([row]), row.extra) == (CLAIM, {"Notiz": "sure"})
+
+
+@pytest.mark.parametrize("name", ["opennre", "tacred", "spert", "docred"])
+def test_parquet_with_nested_records(tmp_path, name):
+    records = json.loads(SAMPLES[name])
+    parquet.write_table(
+        pyarrow.Table.from_pylist(records if isinstance(records, list) else [records]), tmp_path / "data"
+    )
+    assert claims(formats.read(tmp_path / "data")) == CLAIM
+
+
+def test_an_offset_may_count_space_before_the_sentence(save):
+    [row] = formats.read_rows(
+        save(
+            'sentence,head,head_offset,tail,tail_offset,relation\n"  Ada met Cy, and Ada saw Bob",Ada,2,Bob,26,r\n'
+        )
+    )
+    assert row.head.span == (0, 3)
+
+
+def test_label_studio_takes_the_field_with_the_words_and_no_remark_as_an_entity(save):
+    [task] = json.loads(SAMPLES["labelstudio"])
+    task["data"] = {"text": "A title that is longer than the text itself", "content": task["data"]["text"]}
+    for result, remark in zip(task["annotations"][0]["result"], ["check this", "Q84"], strict=False):
+        result["meta"] = {"text": [remark]}
+    [document] = formats.read_documents(save(json.dumps([task])))
+    assert [(mention.name, mention.entity) for mention in document.mentions] == [
+        ("Ada", ""),
+        ("London", "Q84"),
+    ]
+
+
+def test_labels_that_are_not_read_are_reported(save):
+    triple = {"subject": "Ada", "predicate": "left", "object": "London"}
+    _, note = formats.read(save(lines({"text": "Ada left London.", "spo_list": [triple]})))
+    assert "'spo_list' was kept, but not read as labels" in str(note)

@@ -66,7 +66,9 @@ def export(project: str, output: str | None, format: str, **options: Any) -> Res
     export_files.check_destination(path, format)
     job = exporting.plan(target, author=AUTHOR, format=format, by_split=by_split, **options)
     result = run(job)
-    return result | {"file": str(path), "beside": list(map(str, export_files.deliver(job, path)))}
+    beside = list(map(str, export_files.deliver(job, path)))
+    notes = export_files.strangers(path, format, result["splits"]) if by_split else []
+    return result | {"file": str(path), "beside": beside, "notes": notes}
 
 
 @command("snapshots")
