@@ -80,6 +80,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 # Cookies ignore the port, so the usual names would clash with other tools on localhost.
 SESSION_COOKIE_NAME = "relsift_session"
 CSRF_COOKIE_NAME = "relsift_csrf"

@@ -21,6 +21,7 @@ from annotator.views import (
     review,
     runs,
     sentences,
+    team,
 )
 
 
@@ -60,6 +61,13 @@ in_project = [
     path("review/sidebar/", review.sidebar, name="sidebar"),
     path("history/", review.decisions, name="history"),
     path("history/<uuid:token>/undo/", review.undo, name="undo"),
+    path("history/revert/", review.revert, name="revert"),
+    path("team/", team.index, name="team"),
+    path("team/member/", team.member, name="member"),
+    path("team/invite/", team.invite, name="invite"),
+    path("team/agreement/", team.measure, name="agreement"),
+    path("team/disputes/", team.disputed, name="disputes"),
+    path("labels/<id:pk>/", team.label, name="label"),
     path("flags/", flags.flags, name="flags"),
     path("patterns/", patterns.index, name="patterns"),
     path("patterns/decide/", patterns.decide, name="decide"),
@@ -94,6 +102,9 @@ urlpatterns = [
     path("setup/<str:token>/", accounts.setup, name="setup"),
     path("login/", accounts.sign_in, name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
+    path("password/", accounts.change_password, name="password"),
+    path("reset/<str:secret>/", accounts.reset_password, name="reset"),
+    path("join/<str:secret>/", accounts.join, name="join"),
     path("tokens/", accounts.tokens, name="tokens"),
     path("api/", accounts.api_docs, name="api-docs"),
     path("api/", include("annotator.api.urls")),

@@ -4,11 +4,15 @@ from functools import cached_property
 from typing import Any
 
 from django.shortcuts import get_object_or_404
+from rest_framework.exceptions import PermissionDenied
+from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 from rest_framework.viewsets import GenericViewSet
 
-from annotator.models import Project
+from annotator import routes
+from annotator.models import Project, Role
+from annotator.services import team
 from mlcore.errors import InputError
 
 
@@ -27,13 +31,26 @@ class InProject(GenericViewSet):
     def project(self) -> Project:
         return get_object_or_404(Project.objects.open_to(self.request.user), name=self.kwargs["project"])
 
+    @cached_property
+    def role(self) -> Role:
+        return team.role_of(self.request.user, self.project)
+
+    def check_permissions(self, request: Request) -> None:
+        super().check_permissions(request)
+        # The schema is drawn up without a project.
+        if "project" in self.kwargs and (refusal := routes.refusal(request, self.role)):
+            raise PermissionDenied({"detail": refusal, "code": "role"})
+
+    def as_owner_saw(self, seen: int | None) -> int | None:
+        """Only an owner's verdicts overrule those that they have seen."""
+        return seen if self.role == Role.OWNER else None
+
     @property
     def author(self) -> str:
         return self.request.user.get_username()
 
     def valid(self, serializer: Any) -> dict[str, Any]:
         """The request's body, or for a GET its query."""
-        self.project  # noqa: B018  (an outsider gets 404, not the rules)
         received = serializer(
             data=self.request.query_params if self.request.method == "GET" else self.request.data
         )

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotator.api.access import InProject
+from annotator.api.review_serializers import seen_field
 from annotator.models import Document
 from annotator.services import browsing, editing, edits, extracting, jobs, readings, sheet
 
@@ -30,6 +31,7 @@ class EditField(s.Field):
 class Edits(s.Serializer):
     edits = s.ListField(child=EditField(), allow_empty=False, max_length=MAX_EDITS)
     token = s.UUIDField(required=False, help_text="Makes a retry harmless, and names the decision to undo.")
+    seen = seen_field()
 
 
 class Search(s.Serializer):
@@ -88,6 +90,7 @@ class Documents(InProject):
     def edits(self, request: Request, project: str, pk: str) -> Response:
         """Change its annotations: all of the edits or none. They are one decision, and are undone as one."""
         given = self.valid(Edits)
+        given["seen"] = self.as_owner_saw(given["seen"])
         change = editing.apply(
             self.project, self.get_object(), given.pop("edits"), author=self.author, **given
         )

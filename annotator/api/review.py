@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin
 from rest_framework.request import Request
@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from annotator.api import review_serializers as shapes
 from annotator.api.access import InProject
-from annotator.models import Audit, Change
+from annotator.models import Audit, Change, Role
 from annotator.services import audits, bulk, facts, history, listing, review_file, verdicts
 
 
@@ -31,6 +31,7 @@ class Lists(InProject):
         return Response(listing.pattern_records(self.project, **self.valid(shapes.PatternQuery)))
 
 
+@extend_schema_view(list=extend_schema(parameters=[shapes.HistoryQuery]))
 class Decisions(ListModelMixin, InProject):
     """Verdicts that were given together, and are undone together."""
 
@@ -40,12 +41,12 @@ class Decisions(ListModelMixin, InProject):
     lookup_value_regex = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
     def get_queryset(self) -> Any:
-        return history.decisions(self.project)
+        return history.decisions(self.project, **self.valid(shapes.HistoryQuery))
 
     @extend_schema(request=shapes.Decide, responses={201: shapes.Recorded})
     def create(self, request: Request, project: str) -> Response:
         options = self.valid(shapes.Decide)
-        given = options.pop("verdicts")
+        given, options["seen"] = options.pop("verdicts"), self.as_owner_saw(options["seen"])
         ids = review_file.LabelIds(self.project, [row["id"] for row in given])
         judgements = [
             verdicts.Judgement(ids[row["id"]], row["verdict"], row["relation"], row["suggested"])
@@ -57,7 +58,9 @@ class Decisions(ListModelMixin, InProject):
     @extend_schema(request=None, responses=shapes.Recorded)
     @action(detail=True, methods=["post"])
     def undo(self, request: Request, project: str, token: str) -> Response:
-        undone = verdicts.undo(self.project, UUID(token), author=self.author)
+        undone = verdicts.undo(
+            self.project, UUID(token), author=self.author, own_only=self.role != Role.OWNER
+        )
         return Response({"token": token, "outcomes": history.outcomes(undone)})
 
 

@@ -4,10 +4,19 @@ from rest_framework import serializers as s
 
 from annotator.api.serializers import OnSplit
 from annotator.models import Audit, Change, Verdict
-from annotator.services import audits, patterns, queue
+from annotator.services import audits, history, patterns, queue
 
 MAX_VERDICTS = 10_000
 LARGEST_ID = 2**62
+
+
+def seen_field() -> s.IntegerField:
+    return s.IntegerField(
+        default=None,
+        min_value=0,
+        max_value=LARGEST_ID,
+        help_text="A position of the log. An owner overrules the verdicts that others had given by then.",
+    )
 
 
 class Page(s.Serializer):
@@ -65,6 +74,12 @@ class Decide(s.Serializer):
     audit = s.IntegerField(
         required=False, min_value=1, max_value=LARGEST_ID, help_text="The audit that they answer."
     )
+    seen = seen_field()
+
+
+class HistoryQuery(s.Serializer):
+    author = s.CharField(default="")
+    kind = s.ChoiceField(list(history.KINDS.items()), default="")
 
 
 class DecisionSerializer(s.ModelSerializer):

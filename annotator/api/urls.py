@@ -2,7 +2,7 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import SimpleRouter
 
-from annotator.api import bootstraps, documents, review, runs, views
+from annotator.api import bootstraps, documents, review, runs, team, views
 
 top, in_project = SimpleRouter(), SimpleRouter()
 top.register("projects", views.Projects, basename="project")
@@ -18,6 +18,8 @@ in_project.register("jobs", views.Jobs, basename="job")
 in_project.register("predicates", views.Predicates, basename="predicate")
 in_project.register("relations", views.Relations, basename="relation")
 in_project.register("runs", runs.Runs, basename="run")
+in_project.register("discussions", team.Discussions, basename="discussion")
+in_project.register("team", team.Team, basename="team")
 in_project.register("", views.Loop, basename="loop")
 in_project.register("", review.Lists, basename="list")
 

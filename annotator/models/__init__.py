@@ -1,4 +1,4 @@
-from annotator.models.access import ApiToken
+from annotator.models.access import ApiToken, Invitation, LoginAttempt, Membership, Role
 from annotator.models.audits import Audit, AuditItem
 from annotator.models.bootstraps import Bootstrap, Proposal
 from annotator.models.edits import Amendment, Completion
@@ -10,6 +10,7 @@ from annotator.models.log import Change, Snapshot
 from annotator.models.projects import Project
 from annotator.models.runs import Evaluation, Mistake, Reading, Run
 from annotator.models.schema import Predicate, Relation
+from annotator.models.teamwork import Comment, Lease
 from annotator.models.texts import Corpus, Document, Mention, Parse
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "AuditItem",
     "Bootstrap",
     "Change",
+    "Comment",
     "Completion",
     "Corpus",
     "Document",
@@ -26,8 +28,12 @@ __all__ = [
     "Evaluation",
     "EvidenceSet",
     "FlagSet",
+    "Invitation",
     "Job",
     "Label",
+    "Lease",
+    "LoginAttempt",
+    "Membership",
     "Mention",
     "Mistake",
     "Parse",
@@ -36,6 +42,7 @@ __all__ = [
     "Proposal",
     "Reading",
     "Relation",
+    "Role",
     "Run",
     "Snapshot",
     "Triple",

@@ -54,6 +54,7 @@ class Verdict(Decided):
     target = link(Relation, null=True)
     bulk = models.BooleanField(default=False, help_text="Given to several labels at once.")
     suggested = models.BooleanField(default=False, help_text="The reviewer accepted the model's suggestion.")
+    adjudicates = models.BooleanField(db_default=False, help_text="An owner gave it, knowing the others'.")
 
     class Meta:
         indexes = [models.Index(fields=["project", "candidate"])]
@@ -88,7 +89,7 @@ class Label(Logged):
     extra = text(help_text="The other fields of its row, as JSON.")
     # What the verdicts come to now. Derived from them, so that pages can filter by it.
     verdict = link(Verdict, null=True)
-    outcome = text(choices=Verdict.Kind)
+    outcome = text(help_text="A kind of verdict, or DISPUTED.")
 
     class Meta:
         indexes = [
@@ -106,6 +107,8 @@ class Label(Logged):
         return self.outcome not in UNREVIEWED
 
 
-UNREVIEWED = ("", Verdict.Kind.UNSURE)
+DISPUTED = "disputed"
+OPEN = ("", Verdict.Kind.UNSURE)
+UNREVIEWED = (*OPEN, DISPUTED)
 REJECTED = (Verdict.Kind.WRONG, Verdict.Kind.OTHER, Verdict.Kind.REVERSED)
 STANDING = (*UNREVIEWED, Verdict.Kind.RIGHT)

@@ -14,7 +14,7 @@ class ProjectQuerySet(models.QuerySet["Project"]):
 
 class Project(models.Model):
     name = models.CharField(max_length=100, unique=True)
-    members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="projects")
+    members = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="projects", through="Membership")
     position = models.BigIntegerField(default=0, help_text="Of the newest published change.")
     data_position = models.BigIntegerField(default=0, help_text="Of the newest import, alignment or merge.")
     alignment = models.JSONField(default=dict, help_text="The settings of the last alignment.")
@@ -22,6 +22,8 @@ class Project(models.Model):
     mention_types = models.JSONField(default=list, help_text="In the order of their keys.")
     sentence_range = models.SmallIntegerField(null=True, help_text="Null sets no limit on labels.")
     parser = models.TextField(default=parser.DEFAULT)
+    shared_bags = models.FloatField(default=0.1, help_text="The share that goes to several reviewers.")
+    opinions = models.SmallIntegerField(default=2, help_text="How many reviewers a shared bag goes to.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = ProjectQuerySet.as_manager()

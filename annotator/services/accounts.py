@@ -54,14 +54,20 @@ def named(username: str) -> User:
 
 
 def create_token(user: User, name: str) -> str:
-    secret = secrets.token_urlsafe(32)
-    ApiToken.objects.create(user=user, name=name[:100], digest=_digest(secret))
+    secret, digest = new_secret()
+    ApiToken.objects.create(user=user, name=name[:100], digest=digest)
     return secret
 
 
 def holder_of(secret: str) -> User | None:
-    return User.objects.filter(api_tokens__digest=_digest(secret), is_active=True).first()
+    return User.objects.filter(api_tokens__digest=digest_of(secret), is_active=True).first()
 
 
-def _digest(secret: str) -> str:
+def new_secret() -> tuple[str, str]:
+    """With the digest, which is all that is stored."""
+    secret = secrets.token_urlsafe(32)
+    return secret, digest_of(secret)
+
+
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -80,6 +80,12 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
     verdicts = Verdict.objects.filter(project=project, change__position__lte=position)
     audits = project.audits.filter(position__lte=position).order_by("pk")
     named = {*verdicts.values_list("label", flat=True), *audits.values_list("items__label", flat=True)}
+    comments = list(
+        project.comments.filter(label__added__position__lte=position).values_list(
+            "label", "author", "text", "created_at"
+        )
+    )
+    named |= {comment[0] for comment in comments}
     yield from _documents(snapshot, keys, named, progress)
     for page in tables.pages(Parse.objects.of(project, position).filter(parser=""), "key", "tree"):
         yield from (relsift.Parse(key, msgspec.json.decode(tree)) for _, key, tree in page)
@@ -87,6 +93,7 @@ def _records(snapshot: Snapshot, progress: Progress) -> Iterator[relsift.Record]
         items = list(audit.items.values_list("label", "relation", "stratum", "suggestion"))
         yield relsift.Audit(audit.pk, audit.kind, audit.created_at, audit.population, items)  # type: ignore[arg-type]
     yield from _history(snapshot)
+    yield from (relsift.Comment(*comment) for comment in comments)
     yield relsift.End()
 
 
@@ -189,7 +196,9 @@ def _history(snapshot: Snapshot) -> Iterator[relsift.Record]:
     )
     for page in tables.pages(entries, "token", "undoes__token", "author", "created_at", "audit"):
         ids = [row[0] for row in page]
-        verdicts = _by_change(Verdict, ids, relsift.Verdict, "label", "kind", "target", "bulk", "suggested")
+        verdicts = _by_change(
+            Verdict, ids, relsift.Verdict, "label", "kind", "target", "bulk", "suggested", "adjudicates"
+        )
         amendments = _by_change(
             Amendment,
             ids,

@@ -251,6 +251,13 @@ class Restorer:
                     created_at=record.at,
                     undoes=decided.pop(record.token),
                 )
+            elif isinstance(record, relsift.Comment):
+                project.comments.create(
+                    label_id=self.labels[record.label],
+                    author=record.author,
+                    text=record.text,
+                    created_at=record.at,
+                )
             elif isinstance(record, relsift.Decision):
                 decided[record.token] = self._replay(record)
         mentions.settle(project, self.draft.change)
@@ -301,11 +308,20 @@ class Restorer:
             for row in tables.values_among(Label.objects.all(), "pk", judged, "pk", "candidate", "relation")
         }
         rows = [
-            (*claims[pk], v.verdict, v.relation and self.relations[v.relation].pk, v.suggested, v.bulk)
+            (
+                *claims[pk],
+                v.verdict,
+                v.relation and self.relations[v.relation].pk,
+                v.suggested,
+                v.bulk,
+                v.adjudicates,
+            )
             for pk, v in zip(judged, record.verdicts, strict=True)
         ]
         self.writer.added["verdicts"] += len(
-            tables.insert(Verdict, verdicts.COLUMNS, rows, project_id=project.pk, change_id=change.pk)
+            tables.insert(
+                Verdict, (*verdicts.COLUMNS, "adjudicates"), rows, project_id=project.pk, change_id=change.pk
+            )
         )
         for one in record.amendments:
             mention, document, length = self.amended[one.mention]

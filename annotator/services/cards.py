@@ -6,12 +6,12 @@ from itertools import chain, islice
 from math import ceil
 
 import numpy as np
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Greatest, Least, Substr
 
-from annotator.models import Entity, Label, Project, Relation
-from annotator.models.labels import sentence, within
-from annotator.services import decisions, scores, sentences
+from annotator.models import Comment, Entity, Label, Project, Relation
+from annotator.models.labels import OPEN, sentence, within
+from annotator.services import decisions, leases, scores, sentences
 from annotator.services.queue import Claim, Filters, Queue
 from annotator.services.schema import Schema, claim_wording
 from annotator.services.sentences import Sentence
@@ -34,6 +34,8 @@ class Card:
     pages_to_do: list[int]
     also_claimed: list[Relation]
     cursor: str = ""
+    # It shows no opinion: neither the model's nor an earlier reviewer's.
+    blind: bool = False
 
     @property
     def wording(self) -> str:
@@ -57,17 +59,22 @@ class Card:
 
 
 class Deck:
-    def __init__(self, project: Project, filters: Filters) -> None:
+    def __init__(self, project: Project, filters: Filters, reviewer: str = "") -> None:
+        """A `reviewer` who takes what comes is dealt no bag that someone else has."""
         self.project, self.filters = project, filters
+        self.reviewer = reviewer if reviewer and filters.is_leased and leases.are_needed() else ""
         self.queue = Queue(project, filters)
         self.schema = Schema.of(project)
         self.labels = Label.objects.visible(project).filter(within(project.sentence_range))
         self.blind = bool(filters.audit)
 
-    def sentences(self, ids: list[int]) -> list[Sentence]:
-        """An audit shows no opinion: neither the model's nor an earlier reviewer's."""
-        found = sentences.load(ids, self.schema, scores.EMPTY if self.blind else self.queue.scores)
-        return [replace(row, outcome="", author="", target=None) for row in found] if self.blind else found
+    def sentences(self, ids: list[int], *, blind: bool = False) -> list[Sentence]:
+        if not (blind or self.blind):
+            return sentences.load(ids, self.schema, self.queue.scores)
+        return [
+            replace(row, outcome="", author="", target=None)
+            for row in sentences.load(ids, self.schema, scores.EMPTY)
+        ]
 
     def unanswered(self, after: int = 0) -> list[tuple[int, int]]:
         """The audit's open items, each with its label."""
@@ -83,14 +90,47 @@ class Deck:
         """
         version, _, place = cursor.partition(":")
         start = int(place[:18]) if version in (self.queue.version, "audit") and place.isdecimal() else 0
-        return list(islice(self._audit_cards(start) if self.blind else self._cards(start, skip), count))
+        if self.blind:
+            return list(islice(self._audit_cards(start), count))
+        dealt = list(islice(chain(self._second_opinions(cursor, skip), self._cards(start, skip)), count))
+        rows = {row.pk: row for card in dealt if not card.blind for row in card.sentences}
+        for pk in Comment.objects.filter(label__in=rows).values_list("label", flat=True):
+            rows[pk].comments += 1
+        return dealt
+
+    def _second_opinions(self, cursor: str, skip: Collection[str]) -> Iterator[Card]:
+        """Of a shared bag, the labels that others have judged and this reviewer has not."""
+        filters = self.filters
+        for claim in (
+            leases.wanting_opinion(self.project, self.reviewer)
+            if self.reviewer and filters.is_sampling
+            else ()
+        ):
+            if (key := f"{key_of(claim)}/again") in skip or filters.relation not in (None, claim.relation):
+                continue
+            judged = self.labels.filter(
+                head_entity=claim.head, tail_entity=claim.tail, relation=claim.relation
+            ).exclude(outcome__in=OPEN)
+            own = decisions.standing(self.project).filter(
+                candidate=OuterRef("candidate"), change__author=self.reviewer
+            )
+            found = list(judged.exclude(Exists(own)).order_by("pk").values_list("pk", "split")[:PAGE])
+            if not found and not judged.exists():
+                leases.forget(claim)
+            ids = [pk for pk, split in found if filters.split in ("", split)]
+            if ids and leases.take(self.project, claim, self.reviewer):
+                entities = Entity.objects.in_bulk([claim.head, claim.tail])
+                ends, rows = (entities[claim.head], entities[claim.tail]), self.sentences(ids, blind=True)
+                yield Card(key, *ends, rows[0].relation, rows, len(rows), 1, [], [], cursor, blind=True)
 
     def _cards(self, start: int, skip: Collection[str]) -> Iterator[Card]:
         for claim, label, after in chain(self.queue.claims(start), self._drawn_claims(start)):
             if (
                 key_of(claim) not in skip
+                and not (self.reviewer and leases.is_taken(claim, self.reviewer))
                 and (card := self.card(claim, around=label))
                 and card.key not in skip
+                and (not self.reviewer or leases.take(self.project, claim, self.reviewer))
             ):
                 card.cursor = f"{self.queue.version}:{after}"
                 yield card
@@ -112,7 +152,19 @@ class Deck:
             [found] = self.sentences([label])
             entities = Entity.objects.filter(project=self.project)
             head, tail = (entities.get(key=key) for key in found.row.pair)
-            yield Card(f"label-{label}", head, tail, found.relation, [found], 1, 1, [], [], f"audit:{item}")
+            yield Card(
+                f"label-{label}",
+                head,
+                tail,
+                found.relation,
+                [found],
+                1,
+                1,
+                [],
+                [],
+                f"audit:{item}",
+                blind=True,
+            )
 
     def card(self, claim: Claim, page: int | None = None, *, around: int = 0) -> Card | None:
         """A page of it: the one given, or the first with a label that the filters ask for.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from annotator.models import Audit, Change, Label, Mention, Project, Verdict
-from annotator.models.labels import reverse
+from annotator.models.labels import DISPUTED, REJECTED, reverse
 from annotator.services import tables
 from annotator.services.schema import Schema
 
@@ -42,23 +42,75 @@ def answers(audit: Audit) -> dict[int, Answer]:
     }
 
 
-def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
-    """A verdict on a single label outranks a bulk one; among equals, the latest holds."""
-    fields = ("pk", "kind", "bulk", "label", "candidate", "relation", "target")
-    latest: dict[Claim, tuple[tuple[bool, int], Decision]] = {}
+class Rank(NamedTuple):
+    weight: int
+    verdict: int
+
+
+_UNSURE, _BULK, _SINGLE, _ADJUDICATED = range(4)
+Opinion = tuple[Rank, Decision]
+
+
+def opinions(
+    verdicts: QuerySet[Verdict], schema: Schema, *, independent: bool = False
+) -> dict[Claim, dict[str, Opinion]]:
+    """Each reviewer's latest verdict on a claim as it was judged. A bulk one never replaces a single one.
+
+    An adjudication sets the earlier ones aside. With `independent`, it is left out instead.
+    """
+    fields = (
+        "pk",
+        "kind",
+        "bulk",
+        "adjudicates",
+        "change__author",
+        "label",
+        "target",
+        "candidate",
+        "relation",
+    )
+    found: dict[Claim, dict[str, Opinion]] = defaultdict(dict)
     # An audit hides earlier verdicts, so being unsure there cannot mean to withdraw one.
     verdicts = verdicts.exclude(kind=Kind.UNSURE, change__audit__isnull=False)
-    for pk, kind, bulk, label, candidate, relation, target in verdicts.order_by("pk").values_list(*fields):
-        correction = None
+    verdicts = verdicts.filter(adjudicates=False) if independent else verdicts
+    for pk, kind, bulk, adjudicates, author, label, target, candidate, relation in verdicts.order_by(
+        "pk"
+    ).values_list(*fields):
+        own, correction = found[candidate, relation], None
         if target:
             correction = schema.follow(reverse(candidate) if kind == Kind.REVERSED else candidate, target)
-        # Unsure withdraws an earlier verdict on its label, but yields to anything else.
-        rank = (not bulk and kind != Kind.UNSURE, pk)
-        if not bulk or (candidate, relation) not in latest or rank > latest[candidate, relation][0]:
-            latest[candidate, relation] = rank, Decision(kind, pk, label, correction)
+        if adjudicates:
+            own.clear()
+        weight = (
+            _UNSURE if kind == Kind.UNSURE else _ADJUDICATED if adjudicates else _BULK if bulk else _SINGLE
+        )
+        if not bulk or author not in own or own[author][0].weight <= _BULK:
+            own[author] = Rank(weight, pk), Decision(kind, pk, label, correction)
+    return found
 
+
+def side(outcome: str) -> str:
+    """All that reject a label agree with each other."""
+    return Kind.WRONG if outcome in REJECTED else outcome
+
+
+def _joined(given: Collection[Opinion]) -> Opinion:
+    """Only the weightiest count. If those differ, the claim is disputed."""
+    rank, latest = max(given)
+    if len(given) == 1:
+        return rank, latest
+    peers = [decision for own, decision in sorted(given) if own.weight == rank.weight]
+    corrections = {one.correction: one for one in peers if one.correction}
+    if len({side(one.outcome) for one in peers}) > 1 or len(corrections) > 1:
+        return rank, Decision(DISPUTED, latest.verdict, latest.label)
+    return rank, next(iter(corrections.values()), latest)
+
+
+def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
+    """An adjudication outranks a verdict on a single label, and that a bulk one."""
+    latest = {claim: _joined(given.values()) for claim, given in opinions(verdicts, schema).items()}
     decisions: dict[Claim, Decision] = {}
-    ranks: dict[Claim, tuple[bool, int]] = {}
+    ranks: dict[Claim, Rank] = {}
     for judged, (rank, decision) in sorted(latest.items(), key=lambda item: item[1][0]):
         claim = schema.follow(*judged)
         decisions[claim], ranks[claim] = decision, rank

@@ -36,15 +36,16 @@ def apply(
     *,
     author: str,
     token: UUID | None = None,
+    seen: int | None = None,
 ) -> Change:
-    """All or none, and undone as one. A token that was sent before adds nothing."""
+    """All or none, and undone as one. `token` and `seen` are as for verdicts."""
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
     change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
     editor = Editor(project, document, change)
     for edit in wanted:
         getattr(editor, str(edit.__struct_config__.tag))(edit)
-    verdicts.store(project, change, editor.verdicts, editor.schema)
+    verdicts.store(project, change, editor.verdicts, editor.schema, seen)
     mentions.settle(project, change, change)
     return change
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import CharField, Count, F, OuterRef, Prefetch, Subquery
+from django.db.models import CharField, Count, Exists, F, OuterRef, Prefetch, Subquery
 from django.db.models.functions import Coalesce, Substr
 
 from annotator.models import Amendment, Change, Label, Project, Verdict
@@ -10,9 +10,15 @@ from annotator.models.labels import label_id, reverse, sentence
 from annotator.services import tables
 
 VERDICTS_SHOWN = 5
+KINDS = {
+    "single": "Single verdicts",
+    "bulk": "Bulk verdicts",
+    "adjudication": "Adjudications",
+    "edit": "Edits of mentions",
+}
 
 
-def decisions(project: Project) -> Any:
+def decisions(project: Project, *, author: str = "", kind: str = "") -> Any:
     """The newest first, each with its `size` and, if it was undone, its `undo_position`."""
     size = (
         Verdict.objects.filter(change=OuterRef("pk"))
@@ -21,7 +27,21 @@ def decisions(project: Project) -> Any:
         .values("size")
     )
     entries = project.changes.filter(kind=Change.Kind.VERDICTS).order_by("-position")
+    parts: dict[str, Any] = {
+        "single": Verdict.objects.filter(bulk=False),
+        "bulk": Verdict.objects.filter(bulk=True),
+        "adjudication": Verdict.objects.filter(adjudicates=True),
+        "edit": Amendment.objects.all(),
+    }
+    if kind in parts:
+        entries = entries.filter(Exists(parts[kind].filter(change=OuterRef("pk"))))
+    entries = entries.filter(author=author) if author else entries
     return entries.annotate(size=Coalesce(Subquery(size), 0), undo_position=F("undo__position"))
+
+
+def authors(project: Project) -> list[str]:
+    entries = project.changes.filter(kind=Change.Kind.VERDICTS)
+    return list(entries.order_by("author").values_list("author", flat=True).distinct())
 
 
 def with_sentences(entries: Any) -> Any:

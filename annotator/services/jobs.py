@@ -45,6 +45,7 @@ KINDS = {
     "flag": ("evidence", "flagging.flag"),
     "export": ("data", "exporting.export"),
     "preview": ("data", "exporting.preview"),
+    "agreement": ("data", "agreement.measure"),
     "diff": ("data", "snapshot_changes.compare"),
     "wording": ("interactive", "wordings.try_out"),
     "words": ("interactive", "heat_maps.draw"),

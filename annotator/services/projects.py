@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotator.models import Change, Project, Relation, Verdict
+from annotator.models import Change, Project, Relation, Role, Verdict
 from annotator.services import changes
 from annotator.services.drafts import LOGGED
 from mlcore.data import NA
@@ -26,7 +26,7 @@ def create(name: str, *, owner: Any = None) -> Project:
     project = Project.objects.create(name=name)
     Relation.objects.create(project=project, added=changes.append(project, Change.Kind.DATA), name=NA)
     if owner:
-        project.members.add(owner)
+        project.memberships.create(user=owner, role=Role.OWNER)
     return project
 
 

@@ -10,7 +10,7 @@ from django.db.models import Case, QuerySet, When
 from numpy.typing import NDArray
 
 from annotator.models import FlagSet, Label, Project, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED, within
+from annotator.models.labels import DISPUTED, OPEN, REJECTED, UNREVIEWED, within
 from annotator.services import scores, search, tables
 from mlcore.data import SPLITS
 from mlcore.flags import groups
@@ -29,9 +29,10 @@ STATUSES = {
     "rejected": "Rejected",
     "bad_mention": "Bad mention",
     "unsure": "Unsure",
+    "disputed": "Disputed",
     "all": "All",
 }
-OUTCOMES = {"unreviewed": UNREVIEWED, "flagged": UNREVIEWED, "rejected": REJECTED} | {
+OUTCOMES = {"unreviewed": OPEN, "flagged": OPEN, "rejected": REJECTED, "disputed": (DISPUTED,)} | {
     kind: (kind,)
     for kind in (Verdict.Kind.RIGHT.value, Verdict.Kind.BAD_MENTION.value, Verdict.Kind.UNSURE.value)
 }
@@ -51,13 +52,14 @@ class Filters:
     audit: int | None = None
 
     @property
+    def is_leased(self) -> bool:
+        """Whoever asks for particular labels gets them, even if someone else has them too."""
+        return self.status in ("unreviewed", "flagged") and not (self.head or self.search or self.like)
+
+    @property
     def is_sampling(self) -> bool:
         """The reviewer takes what comes, and has not asked for particular labels."""
-        return (
-            self.order != "file"
-            and self.status == "unreviewed"
-            and not (self.head or self.search or self.like)
-        )
+        return self.order != "file" and self.status == "unreviewed" and self.is_leased
 
 
 class Claim(NamedTuple):
@@ -160,7 +162,7 @@ class Queue:
                     labels,
                     self._judged(Label.objects.filter(pk__in=labels.tolist())) if judged is None else judged,
                 )
-                places = places[hits != (OUTCOMES[filters.status] == UNREVIEWED)]
+                places = places[hits != (OUTCOMES[filters.status] == OPEN)]
             yield places, order[places]
             start, size = start + size, min(size * 4, 65_536)
 
@@ -168,9 +170,7 @@ class Queue:
         """The labels that a verdict brings into the status, or takes out of it if that is unreviewed."""
         outcomes, labels = OUTCOMES[self.filters.status], labels.filter(verdict__isnull=False)
         labels = (
-            labels.exclude(outcome__in=outcomes)
-            if outcomes == UNREVIEWED
-            else labels.filter(outcome__in=outcomes)
+            labels.exclude(outcome__in=outcomes) if outcomes == OPEN else labels.filter(outcome__in=outcomes)
         )
         return np.sort(np.fromiter(labels.values_list("pk", flat=True), np.int64))
 

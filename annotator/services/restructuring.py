@@ -134,4 +134,4 @@ def _keep_confirmed(draft: Draft, before: Schema) -> None:
     if again := [
         verdicts.Judgement(pk, Verdict.Kind.RIGHT) for pk, *claim in labels if tuple(claim) in overruled
     ]:
-        verdicts.record(project, again, author=draft.work.job.author)
+        verdicts.record(project, again, author=draft.work.job.author, seen=project.position)

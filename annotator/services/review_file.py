@@ -38,7 +38,13 @@ class LabelIds:
 
 
 def review(
-    project: Project, path: Path, *, author: str, skip_bad_rows: bool = False, audit: int | None = None
+    project: Project,
+    path: Path,
+    *,
+    author: str,
+    skip_bad_rows: bool = False,
+    audit: int | None = None,
+    adjudicate: bool = False,
 ) -> dict[str, Any]:
     items = list(formats.read_verdicts(path))
     rows = [item for item in items if isinstance(item, formats.VerdictRow)]
@@ -65,5 +71,6 @@ def review(
             **report,
         )
     if good:
-        report["token"] = str(verdicts.record(project, good, author=author, audit=audit).token)
+        seen = project.position if adjudicate else None
+        report["token"] = str(verdicts.record(project, good, author=author, audit=audit, seen=seen).token)
     return {"verdicts": len(good), **report}

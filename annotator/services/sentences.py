@@ -41,6 +41,7 @@ class Sentence:
     distance: int  # between its mentions, in sentences
     # Whether the review screen should stop at it.
     wanted: bool = True
+    comments: int = 0
 
     @property
     def spans_in_document(self) -> list[Span]:

@@ -55,6 +55,7 @@ def of(project: Project, document: Document, start: int = 0) -> dict[str, Any]:
     types = [*project.mention_types, *(one["type"] for one in (*own.values(), *suggested))]
     return {
         "id": document.pk,
+        "position": project.position,
         "name": str(document),
         "complete": document.complete,
         "start": start,

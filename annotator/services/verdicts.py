@@ -1,6 +1,7 @@
 """Recording and undoing verdicts."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
@@ -8,7 +9,7 @@ from django.db import transaction
 
 from annotator.models import Change, Label, Project, Relation, Triple, Verdict
 from annotator.models.labels import label_id
-from annotator.services import changes, decisions, mentions, tables
+from annotator.services import changes, decisions, leases, mentions, tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -32,8 +33,12 @@ def record(
     token: UUID | None = None,
     bulk: bool = False,
     audit: int | None = None,
+    seen: int | None = None,
 ) -> Change:
-    """One entry of the log, undone as one. A token that was sent before adds nothing."""
+    """One entry of the log, undone as one. A token that was sent before adds nothing.
+
+    `seen` is for an owner who knew the others' verdicts up to that position of the log.
+    """
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
     schema, labels = Schema.of(project), _labels(project, judgements)
@@ -43,14 +48,30 @@ def record(
     change = changes.append(
         project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
     )
-    store(project, change, rows, schema)
+    store(project, change, rows, schema, None if bulk or audit else seen)
+    if not audit:
+        leases.fulfil(project, author, [one.label for one in judgements if one.kind != Kind.UNSURE])
     return change
 
 
-def store(project: Project, change: Change, rows: Sequence[Sequence[Any]], schema: Schema) -> None:
+def store(
+    project: Project, change: Change, rows: Sequence[Sequence[Any]], schema: Schema, seen: int | None
+) -> None:
     """Each row holds `COLUMNS`."""
     tables.insert(Verdict, COLUMNS, rows, project_id=project.pk, change_id=change.pk)
+    if seen is not None:
+        _adjudicate(project, change, {row[1] for row in rows}, seen)
     decisions.settle(project, change, [row[1] for row in rows], schema)
+
+
+def _adjudicate(project: Project, change: Change, candidates: set[int], seen: int) -> None:
+    """A verdict that came after the owner looked is not overruled unseen."""
+    others = decisions.standing(project).exclude(change__author=change.author).order_by("pk")
+    found = tables.values_among(others, "candidate", candidates, "candidate", "relation", "change__position")
+    newest = {(candidate, relation): position for candidate, relation, position in found}
+    given = change.verdicts.values_list("pk", "candidate", "relation")
+    overruling = [(True, row[0]) for row in given if newest.get(row[1:], seen + 1) <= seen]
+    tables.update(Verdict, ["adjudicates"], overruling)
 
 
 def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:
@@ -130,17 +151,43 @@ def _interpret(
 
 
 @transaction.atomic
-def undo(project: Project, token: UUID, *, author: str) -> Change:
+def undo(project: Project, token: UUID, *, author: str, own_only: bool = False) -> Change:
     """Return the decision that is now undone. Undoing twice is undoing once."""
     change = project.changes.filter(token=token, kind=Change.Kind.VERDICTS).first()
     if change is None:
         raise InputError("There is no such decision to undo.")
+    if own_only and change.author != author:
+        raise InputError(f"That was decided by {change.author}. Only an owner can undo the work of others.")
     if not Change.objects.filter(undoes=change).exists():
         mentions.check_undo(change)
-        entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
-        Triple.objects.filter(project=project, origin=Triple.Origin.ACCEPTED, added=change).update(
-            removed=entry
-        )
+        entry = _withdraw(project, change, author)
         decisions.settle(project, entry, list(change.verdicts.values_list("candidate", flat=True)))
         mentions.settle(project, entry, change)
     return change
+
+
+@transaction.atomic
+def revert(project: Project, reviewer: str, *, author: str) -> dict[str, int]:
+    """Undo all of one person's decisions, but for the edits that others have built on."""
+    own = project.changes.filter(kind=Change.Kind.VERDICTS, author=reviewer, undo=None)
+    with_edits = {*own.filter(amendments__isnull=False).values_list("pk", flat=True)}
+    pending, undone, entry = list(own.order_by("-position")), 0, None
+    if not pending:
+        raise InputError(f"No decision of “{reviewer}” stands in {project}.")
+    for change in pending:
+        with suppress(InputError):
+            if change.pk in with_edits:
+                mentions.check_undo(change)
+            entry, undone = _withdraw(project, change, author), undone + 1
+    if entry:
+        judged = Verdict.objects.filter(project=project, change__author=reviewer)
+        decisions.settle(project, entry, set(judged.values_list("candidate", flat=True)))
+        mentions.settle(project, entry)
+    leases.release(project, reviewer)
+    return {"undone": undone, "kept": len(pending) - undone}
+
+
+def _withdraw(project: Project, change: Change, author: str) -> Change:
+    entry = changes.append(project, Change.Kind.UNDO, author=author, undoes=change)
+    Triple.objects.filter(project=project, origin=Triple.Origin.ACCEPTED, added=change).update(removed=entry)
+    return entry

@@ -7,8 +7,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from annotator.models import Job, Project
-from annotator.services import jobs
+from annotator import routes
+from annotator.models import Job, Project, Role
+from annotator.services import jobs, team
 from mlcore.errors import InputError
 
 PAGE_SIZE = 30
@@ -21,6 +22,9 @@ def in_project(view: View) -> View:
     @wraps(view)
     def load(request: HttpRequest, project: str, **arguments: Any) -> HttpResponseBase:
         found = get_object_or_404(Project.objects.open_to(request.user), name=project)
+        request.role = team.role_of(request.user, found)  # type: ignore[attr-defined]
+        if refusal := routes.refusal(request, role(request)):
+            return render(request, "403.html", {"project": found, "refusal": refusal}, status=403)
         try:
             return view(request, found, **arguments)
         except InputError as error:
@@ -52,6 +56,10 @@ def pager(found: list[Any], offset: int) -> dict[str, Any]:
 
 def author(request: HttpRequest) -> str:
     return request.user.get_username()
+
+
+def role(request: HttpRequest) -> Role:
+    return request.role  # type: ignore[attr-defined]
 
 
 def start(job: Job, *later: Job) -> HttpResponse:

@@ -18,6 +18,8 @@ TABS = {
     "flag": "review",
     "export": "export",
     "preview": "export",
+    "diff": "export",
+    "agreement": "team",
 }
 
 

@@ -1,15 +1,16 @@
 from uuid import UUID
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from annotator.models import Entity, Project
+from annotator.models import Entity, Project, Role
 from annotator.services import audits, cards, heat_maps, history, jobs, parses, verdicts
 from annotator.services.queue import Claim
-from annotator.views.base import author, in_project, is_ours, page
+from annotator.views.base import author, in_project, is_ours, page, role
 from annotator.views.forms import QueueForm
 from annotator.views.projects import standing
 from mlcore.errors import InputError
@@ -18,12 +19,17 @@ FIRST_CARDS = 4
 MOST_CARDS = 20
 
 
+def _reviewer(request: HttpRequest) -> str:
+    """A viewer keeps no bag from anyone."""
+    return author(request) if role(request).covers(Role.REVIEWER) else ""
+
+
 @never_cache
 @in_project
 def review(request: HttpRequest, project: Project) -> HttpResponse:
     form = QueueForm(request.GET)
     filters = form.filters()
-    deck = cards.Deck(project, filters)
+    deck = cards.Deck(project, filters, _reviewer(request))
     bag = [get_object_or_404(Entity, project=project, pk=pk) for pk in (filters.head, filters.tail) if pk]
     relations = list(deck.schema.relations.values())
     context = {
@@ -51,7 +57,7 @@ def review(request: HttpRequest, project: Project) -> HttpResponse:
 @in_project
 def next_cards(request: HttpRequest, project: Project) -> HttpResponse:
     count = request.GET.get("count", "")
-    deck = cards.Deck(project, QueueForm(request.GET).filters())
+    deck = cards.Deck(project, QueueForm(request.GET).filters(), _reviewer(request))
     dealt = deck.deal(
         request.GET.get("cursor", ""),
         min(int(count[:3]), MOST_CARDS) if count.isdecimal() else 1,
@@ -95,15 +101,33 @@ def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
 
 @in_project
 def decisions(request: HttpRequest, project: Project) -> HttpResponse:
-    entries = Paginator(history.with_sentences(history.decisions(project)), 30).get_page(
+    chosen = {name: request.GET.get(name, "").replace("\0", "") for name in ("author", "kind")}
+    entries = Paginator(history.with_sentences(history.decisions(project, **chosen)), 30).get_page(
         request.GET.get("page")
     )
-    return page(request, project, "review/history.html", "history", entries=entries)
+    context = {
+        "entries": entries,
+        "chosen": chosen,
+        "authors": history.authors(project),
+        "kinds": history.KINDS,
+    }
+    return page(request, project, "review/history.html", "history", **context)
+
+
+@require_POST
+@in_project
+def revert(request: HttpRequest, project: Project) -> HttpResponse:
+    result = verdicts.revert(
+        project, request.POST.get("reviewer", "").replace("\0", ""), author=author(request)
+    )
+    kept = f" Edits that others have built on stay: {result['kept']:,}." * bool(result["kept"])
+    messages.success(request, f"Decisions undone: {result['undone']:,}.{kept}")
+    return redirect("history", project.name)
 
 
 @require_POST
 @in_project
 def undo(request: HttpRequest, project: Project, token: UUID) -> HttpResponse:
-    verdicts.undo(project, token, author=author(request))
+    verdicts.undo(project, token, author=author(request), own_only=role(request) != Role.OWNER)
     back = request.headers.get("Referer", "")
     return redirect(back) if is_ours(request, back) else redirect("history", project.name)

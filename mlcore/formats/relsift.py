@@ -143,6 +143,7 @@ class Verdict(Struct, omit_defaults=True):
     relation: int | None = None
     bulk: bool = False
     suggested: bool = False
+    adjudicates: bool = False
 
 
 class Amendment(Struct, omit_defaults=True):
@@ -178,12 +179,30 @@ class Undo(Record, tag="undo"):
     at: datetime
 
 
+class Comment(Record, tag="comment"):
+    label: int
+    author: str
+    text: str
+    at: datetime
+
+
 class End(Record, tag="end"):
     pass
 
 
 _decode = msgspec.json.Decoder(
-    Header | Relation | Predicate | Entity | Triple | Document | Parse | Audit | Decision | Undo | End
+    Header
+    | Relation
+    | Predicate
+    | Entity
+    | Triple
+    | Document
+    | Parse
+    | Audit
+    | Decision
+    | Undo
+    | Comment
+    | End
 ).decode
 
 

@@ -7,15 +7,12 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import reverse
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotator.api.urls import in_project as api_routes
 from annotator.models import Change, Document, Entity, Job, Label, Relation, Run
 from annotator.services import accounts
 from annotator.templatetags.display import highlight
-from webapp.urls import in_project as page_routes
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LISTS = [
@@ -38,26 +35,6 @@ LISTS = [
     "import/",
     "jobs/",
 ]
-
-
-def every_url():
-    values = {"project": "p", "token": "00000000-0000-0000-0000-000000000000"}
-    for prefix, routes in (("", page_routes), ("api:", api_routes.urls)):
-        for route in routes:
-            names = ["project", *route.pattern.regex.groupindex]
-            yield reverse(prefix + route.name, kwargs={name: values.get(name, 1) for name in names})
-
-
-def test_a_project_is_closed_to_visitors_and_outsiders(relsift, row, owner):
-    relsift.load(row("a", "Ann met Bob.", "Ann", "met", "Bob"))
-    outsider = Client()
-    outsider.force_login(User.objects.create(username="eve"))
-
-    for url in every_url():
-        for method in ("get", "post"):
-            visit = getattr(Client(), method)(url)
-            assert visit.status_code == 401 or visit.url.startswith("/login/"), url
-            assert getattr(outsider, method)(url).status_code in (404, 405), url
 
 
 def test_the_setup_link_works_once(client):

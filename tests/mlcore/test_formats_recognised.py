@@ -154,7 +154,8 @@ def test_parquet_with_nested_records(tmp_path, name):
 def test_an_offset_may_count_space_before_the_sentence(save):
     [row] = formats.read_rows(
         save(
-            'sentence,head,head_offset,tail,tail_offset,relation\n"  Ada met Cy, and Ada saw Bob",Ada,2,Bob,26,r\n'
+            "sentence,head,head_offset,tail,tail_offset,relation\n"
+            '"  Ada met Cy, and Ada saw Bob",Ada,2,Bob,26,r\n'
         )
     )
     assert row.head.span == (0, 3)

@@ -1,6 +1,6 @@
 """The `relsift` command. Each command imports its services when it runs, so that `--help` is instant."""
 
-from webapp.cli import accounts, bootstrap, data, exports, flags, models, review, scores, sentences
+from webapp.cli import accounts, bootstrap, data, exports, flags, models, review, scores, sentences, team
 from webapp.cli.base import main
 
 __all__ = [
@@ -14,4 +14,5 @@ __all__ = [
     "review",
     "scores",
     "sentences",
+    "team",
 ]

@@ -53,6 +53,9 @@ def queue(project: str, **options: Any) -> None:
     metavar="ID",
     help="They answer this audit, and teach the flags nothing.",
 )
+@click.option(
+    "--adjudicate", is_flag=True, help="Overrule other reviewers, instead of disagreeing with them."
+)
 @skip_option
 def review(project: str, file: Path, reviewer: str, **options: Any) -> Result:
     """Record the verdicts in a table, and update the flags.

@@ -22,8 +22,8 @@ class Outbox extends EventTarget {
     this.#send();
   }
 
-  decide(verdicts, bulk, audit) {
-    return this.post(this.indicator.dataset.url, { verdicts, bulk, audit });
+  decide(verdicts, bulk, audit, seen) {
+    return this.post(this.indicator.dataset.url, { verdicts, bulk, audit, seen });
   }
 
   post(url, body) {
@@ -51,11 +51,12 @@ class Outbox extends EventTarget {
     for (let failures = 0; this.waiting.length; ) {
       const item = this.waiting[0];
       const { status, answer } = await this.#post(item);
-      if ([200, 201, 400].includes(status)) {
+      const isRefused = status === 400 || answer?.code === "role";
+      if (isRefused || [200, 201].includes(status)) {
         failures = 0;
-        refused += status === 400;
+        refused += isRefused;
         localStorage.removeItem(this.waiting.shift().key);
-        this.dispatchEvent(new CustomEvent(status === 400 ? "refused" : "saved", { detail: { ...answer, token: item.token } }));
+        this.dispatchEvent(new CustomEvent(isRefused ? "refused" : "saved", { detail: { ...answer, token: item.token } }));
       } else {
         const cause = [401, 403].includes(status) ? "sign in again in a new tab" : "retrying";
         this.#show(`${this.waiting.length} not saved: ${cause}…`, true);

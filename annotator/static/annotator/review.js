@@ -11,7 +11,7 @@ const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
   enter: "accept", "shift+a": "allRight", "shift+x": "allWrong", p: "pattern", z: "undo",
   j: "down", arrowdown: "down", k: "up", arrowup: "up", n: "skip", arrowright: "skip", arrowleft: "back",
-  "]": "nextPage", "[": "previousPage", c: "context", w: "words", "shift+w": "nextWords", d: "path", e: "edit", "/": "search", "?": "help",
+  "]": "nextPage", "[": "previousPage", c: "context", w: "words", "shift+w": "nextWords", d: "path", e: "edit", m: "comment", "/": "search", "?": "help",
 };
 const REPEATABLE = ["down", "up"];
 const HARMLESS = ["undo", "skip", "back", "nextPage", "previousPage", "context", "words", "path"];
@@ -99,7 +99,7 @@ function advance() {
 function decide(rows, verdictOf, bulk = false) {
   if (!rows[0]) return;
   const verdicts = rows.map((row) => ({ id: `label-${row.dataset.label}`, ...verdictOf(row) }));
-  decisions.push({ token: outbox.decide(verdicts, bulk, audit), card: stage.card, before: rows.map((row) => [row, stateOf(row)]) });
+  decisions.push({ token: outbox.decide(verdicts, bulk, audit, +stage.card.dataset.seen || undefined), card: stage.card, before: rows.map((row) => [row, stateOf(row)]) });
   rows.forEach((row, at) => setState(row, { outcome: verdicts[at].verdict, target: verdicts[at].relation, author: "you" }));
   advance();
 }
@@ -163,7 +163,8 @@ const commands = {
   words: () => audit || words.toggle(),
   path: () => audit || path.toggle(),
   nextWords: () => words.next(),
-  edit: () => audit || stage.row?.querySelector("a.edit").click(),
+  edit: () => stage.row?.querySelector("a.edit")?.click(),
+  comment: () => stage.row?.querySelector("a.comments")?.click(),
   search: () => document.getElementById("search").select(),
   help: () => help.showModal(),
 };
@@ -203,7 +204,7 @@ screen.addEventListener("click", ({ target, detail }) => {
 let outcomes = {};
 outbox.addEventListener("saved", ({ detail }) => audit || Object.assign(outcomes, detail.outcomes));
 outbox.addEventListener("empty", () => {
-  for (const row of [...visited.slice(-20), ...deck.upcoming].flatMap(rowsOf)) {
+  for (const row of [...visited.slice(-20), ...deck.upcoming.filter((card) => card.dataset.seen)].flatMap(rowsOf)) {
     const outcome = outcomes[`label-${row.dataset.label}`] ?? row.dataset.outcome;
     if (outcome !== row.dataset.outcome) setState(row, { outcome, todo: !outcome });
   }

@@ -1,6 +1,6 @@
 // What is on the review screen: one card, and one sentence in focus.
 
-const NAMES = { right: "✓ Right", wrong: "✕ Wrong", other: "→ Other", reversed: "⇄ Reversed", bad_mention: "Bad mention", unsure: "Unsure" };
+const NAMES = { right: "✓ Right", wrong: "✕ Wrong", other: "→ Other", reversed: "⇄ Reversed", bad_mention: "Bad mention", unsure: "Unsure", disputed: "Disputed" };
 const byId = (id) => document.getElementById(id);
 
 export const rowsOf = (card) => (card ? [...card.querySelectorAll(".row")] : []);

@@ -4,7 +4,7 @@ import { csrfHeader } from "../csrf.js";
 import { showError } from "../notice.js";
 import { outbox } from "../outbox.js";
 
-const STANDING = [null, "unsure", "right"];
+const STANDING = [null, "unsure", "disputed", "right"];
 const same = (a, b) => `${a}` === `${b}`;
 const touches = (label, span) => same(label.head, span) || same(label.tail, span);
 
@@ -67,7 +67,7 @@ export class Sheet {
     objections.push(...edits.filter((edit) => edit.do === "judge" && !edit.verdict).map(({ head, tail }) => this.beyondRange(head, tail)));
     if (objections.some(Boolean)) return showError(objections.find(Boolean)), false;
     for (const label of after.labels) delete label.fresh;
-    const token = outbox.post(`${this.url}edits/`, { edits: edits.map(({ name, ...edit }) => edit) });
+    const token = outbox.post(`${this.url}edits/`, { seen: this.state.position, edits: edits.map(({ name, ...edit }) => edit) });
     this.#done.push({ token, edits, before: this.state });
     this.#undone = [];
     this.#adopt(after);

@@ -5,7 +5,7 @@ import { Lines } from "./lines.js";
 import { stands } from "./sheet.js";
 
 const HUES = 8;
-const VERDICTS = { right: "✓", wrong: "rejected", other: "replaced", reversed: "reversed", bad_mention: "bad mention", unsure: "unsure" };
+const VERDICTS = { right: "✓", wrong: "rejected", other: "replaced", reversed: "reversed", bad_mention: "bad mention", unsure: "unsure", disputed: "disputed" };
 
 export class View {
   #rows = new Map();

@@ -1,0 +1,82 @@
+"""Who reviews which bag: one reviewer at a time, and for a set share of the bags a further one afterwards."""
+
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from annotator.models import Label, Lease, Project
+from annotator.services import tables
+from annotator.services.queue import Claim
+from mlcore.data import pair_fraction
+
+LASTS = timedelta(minutes=20)
+# After a verdict, for the bag's other sentences.
+LINGERS = timedelta(minutes=1)
+_LOOKED_AT = 50
+
+
+def are_needed() -> bool:
+    return User.objects.all()[1:2].exists()
+
+
+def _on(claim: Claim) -> QuerySet[Lease]:
+    return Lease.objects.filter(head=claim.head, tail=claim.tail, relation=claim.relation)
+
+
+def _is_shared(project: Project, claim: Claim) -> bool:
+    return pair_fraction(str(claim.head), str(claim.tail), purpose="shared") < project.shared_bags
+
+
+def is_taken(claim: Claim, reviewer: str) -> bool:
+    return _on(claim).filter(until__gt=timezone.now()).exclude(reviewer=reviewer).exists()
+
+
+@transaction.atomic
+def take(project: Project, claim: Claim, reviewer: str) -> bool:
+    """False if someone else has it now."""
+    now = timezone.now()
+    project.leases.filter(done=False, until__lte=now).delete()
+    if is_taken(claim, reviewer):
+        return False
+    ends = {"head_id": claim.head, "tail_id": claim.tail, "relation_id": claim.relation}
+    if not _on(claim).filter(reviewer=reviewer).update(until=now + LASTS):
+        project.leases.create(**ends, reviewer=reviewer, until=now + LASTS)
+    return True
+
+
+def fulfil(project: Project, reviewer: str, labels: Iterable[int]) -> None:
+    """A shared bag now waits for the next opinion."""
+    if not are_needed():
+        return
+    judged = tables.values_among(Label.objects.all(), "pk", labels, "head_entity", "tail_entity", "relation")
+    held = project.leases.filter(until__gt=timezone.now() - LASTS, reviewer=reviewer)
+    for claim in map(Claim._make, set(held.values_list("head", "tail", "relation")).intersection(judged)):
+        _on(claim).filter(reviewer=reviewer).update(
+            until=timezone.now() + LINGERS, done=_is_shared(project, claim)
+        )
+        done = _on(claim).filter(done=True)
+        done.update(wanted=done.count() < project.opinions)
+
+
+def wanting_opinion(project: Project, reviewer: str) -> Iterator[Claim]:
+    """The shared bags that others have judged, the oldest first."""
+    same = Lease.objects.filter(head=OuterRef("head"), tail=OuterRef("tail"), relation=OuterRef("relation"))
+    waiting = project.leases.filter(wanted=True).exclude(Exists(same.filter(reviewer=reviewer, done=True)))
+    waiting = waiting.exclude(Exists(same.filter(until__gt=timezone.now()).exclude(reviewer=reviewer)))
+    return map(
+        Claim._make,
+        dict.fromkeys(waiting.order_by("pk").values_list("head", "tail", "relation")[:_LOOKED_AT]),
+    )
+
+
+def forget(claim: Claim) -> None:
+    """Its verdicts were undone, or its labels have gone."""
+    _on(claim).filter(done=True).delete()
+
+
+def release(project: Project, reviewer: str) -> None:
+    project.leases.filter(reviewer=reviewer).delete()
