@@ -185,6 +185,10 @@ def _of_query(source: Source, layout: Layout) -> tuple[Layout, str]:
             f"columns whose headings are relations, as in --columns head={subject},{facts}.",
             "columns",
         )
+    if len(ends) < 2 and "relation" in names:
+        raise Unclear(
+            f"{source.name}: it is unclear which columns are the head and the tail. {_HINT}", "columns"
+        )
     for at, role in zip(ends, ["head", "tail"] if len(ends) == 2 else ["id"], strict=False):
         names[at] = role
     note = (

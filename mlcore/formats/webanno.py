@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 
 from mlcore.data import Document, Label, Mention, Span
 from mlcore.formats import clusters, offsets, rdf_terms, tokens
@@ -75,16 +74,34 @@ def read(source: Source) -> Iterator[Document | BadRow | Count]:
         if one not in reading.layers
     )
     sound = True
-    for _, block in groupby(lines, lambda entry: bool(entry[1].strip())):
-        own = list(block)
+    for own in _sentences(lines):
         try:
             source.check("".join(line for _, line in own))
-            _add_sentence(reading, [line for _, line in own if line.strip()])
+            _add_sentence(reading, [line for _, line in own])
         except RowError as error:
             sound = False
             yield BadRow(source.name, own[0][0], f"in the sentence that starts here, {error}")
     if reading.tokens:
         yield from _document(reading, source.name, sound)
+
+
+def _sentences(lines: list[tuple[int, str]]) -> Iterator[list[tuple[int, str]]]:
+    """An empty line ends a block, unless the next row goes on with the same sentence."""
+    block, parted = list[tuple[int, str]](), False
+    for entry in lines:
+        if not entry[1].strip():
+            parted = True
+            continue
+        if (
+            parted
+            and block
+            and not (_ROW.match(entry[1]) and block[-1][1].startswith(entry[1].partition("-")[0] + "-"))
+        ):
+            yield block
+            block = []
+        block.append(entry)
+        parted = False
+    yield block
 
 
 def _layers(lines: list[str]) -> list[_Layer]:

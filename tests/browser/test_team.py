@@ -34,7 +34,7 @@ def test_an_invited_reviewer_disagrees_and_the_owner_adjudicates(server, page, c
     go(page, "Team")
     press(page, "See them")
     expect(page.locator(".comment")).to_have_text("They only spoke.")
-    press(page, "Decide as bo")
+    press(page, "Side with bo")
     expect(page.get_by_role("heading", level=1)).to_have_text("0 disputed labels")
     page.goto(f"{server.url}/p/team/review/?status=rejected")
     expect(page.locator(".row.focus .verdict")).to_contain_text("Wrong")

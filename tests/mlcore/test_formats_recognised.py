@@ -177,3 +177,8 @@ def test_labels_that_are_not_read_are_reported(save):
     triple = {"subject": "Ada", "predicate": "left", "object": "London"}
     _, note = formats.read(save(lines({"text": "Ada left London.", "spo_list": [triple]})))
     assert "'spo_list' was kept, but not read as labels" in str(note)
+
+
+def test_an_empty_row_does_not_end_a_webanno_sentence(save):
+    plain = formats.read_documents(save(SAMPLES["webanno"]))
+    assert formats.read_documents(save(SAMPLES["webanno"].replace("1-3\t", "\t\t\n1-3\t"))) == plain
