@@ -10,7 +10,7 @@ from django.db.models.functions import TruncMinute
 from django.utils import timezone
 
 from annotator.models import Job, Project, Verdict
-from annotator.services import decisions, jobs
+from annotator.services import decisions, jobs, opinions
 from annotator.services.schema import Schema
 from annotator.services.work import Work
 from mlcore import agreement
@@ -23,16 +23,14 @@ def plan(project: Project, *, author: str) -> Job:
 def measure(work: Work) -> None:
     """An answer is right, rejected or bad mention. Unsure verdicts and adjudications are none."""
     schema, by_relation = Schema.of(work.project), defaultdict(list)
-    for claim, given in decisions.opinions(
-        decisions.standing(work.project), schema, independent=True
-    ).items():
+    for claim, given in opinions.of(decisions.standing(work.project), schema, independent=True).items():
         answers = {
-            who: str(decisions.side(own.outcome))
+            who: str(opinions.side(own.outcome))
             for who, (_, own) in given.items()
             if own.outcome != Verdict.Kind.UNSURE
         }
         if len(answers) > 1:
-            by_relation[schema.relations[schema.follow(*claim)[1]].name].append(answers)
+            by_relation[schema.relations[claim[1]].name].append(answers)
     items = [answers for own in by_relation.values() for answers in own]
     result = {
         "labels": len(items),

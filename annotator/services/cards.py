@@ -102,11 +102,11 @@ class Deck:
         """Of a shared bag, the labels that others have judged and this reviewer has not."""
         filters = self.filters
         for claim in (
-            leases.wanting_opinion(self.project, self.reviewer)
+            leases.wanting_opinion(self.project, self.reviewer, filters.relation)
             if self.reviewer and filters.is_sampling
             else ()
         ):
-            if (key := f"{key_of(claim)}/again") in skip or filters.relation not in (None, claim.relation):
+            if (key := f"{key_of(claim)}/again") in skip:
                 continue
             judged = self.labels.filter(
                 head_entity=claim.head, tail_entity=claim.tail, relation=claim.relation
@@ -115,7 +115,9 @@ class Deck:
                 candidate=OuterRef("candidate"), change__author=self.reviewer
             )
             found = list(judged.exclude(Exists(own)).order_by("pk").values_list("pk", "split")[:PAGE])
-            if not found and not judged.exists():
+            if not found and judged.exists():
+                leases.pass_over(self.project, claim, self.reviewer)
+            elif not found:
                 leases.forget(claim)
             ids = [pk for pk, split in found if filters.split in ("", split)]
             if ids and leases.take(self.project, claim, self.reviewer):

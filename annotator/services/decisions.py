@@ -8,21 +8,12 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from annotator.models import Audit, Change, Label, Mention, Project, Verdict
-from annotator.models.labels import DISPUTED, REJECTED, reverse
-from annotator.services import tables
+from annotator.models.labels import DISPUTED, reverse
+from annotator.services import opinions, tables
+from annotator.services.opinions import Claim, Decision
 from annotator.services.schema import Schema
 
 Kind = Verdict.Kind
-Claim = tuple[int, int]  # candidate, relation
-
-
-class Decision(NamedTuple):
-    outcome: str
-    verdict: int
-    # The label that the reviewer looked at; None where the decision follows from a verdict on another.
-    label: int | None = None
-    # The claim that the verdict confirms instead.
-    correction: Claim | None = None
 
 
 class Answer(NamedTuple):
@@ -42,96 +33,32 @@ def answers(audit: Audit) -> dict[int, Answer]:
     }
 
 
-class Rank(NamedTuple):
-    weight: int
-    verdict: int
-
-
-_UNSURE, _BULK, _SINGLE, _ADJUDICATED = range(4)
-Opinion = tuple[Rank, Decision]
-
-
-def opinions(
-    verdicts: QuerySet[Verdict], schema: Schema, *, independent: bool = False
-) -> dict[Claim, dict[str, Opinion]]:
-    """Each reviewer's latest verdict on a claim as it was judged. A bulk one never replaces a single one.
-
-    An adjudication sets the earlier ones aside. With `independent`, it is left out instead.
-    """
-    fields = (
-        "pk",
-        "kind",
-        "bulk",
-        "adjudicates",
-        "change__author",
-        "label",
-        "target",
-        "candidate",
-        "relation",
-    )
-    found: dict[Claim, dict[str, Opinion]] = defaultdict(dict)
-    # An audit hides earlier verdicts, so being unsure there cannot mean to withdraw one.
-    verdicts = verdicts.exclude(kind=Kind.UNSURE, change__audit__isnull=False)
-    verdicts = verdicts.filter(adjudicates=False) if independent else verdicts
-    for pk, kind, bulk, adjudicates, author, label, target, candidate, relation in verdicts.order_by(
-        "pk"
-    ).values_list(*fields):
-        own, correction = found[candidate, relation], None
-        if target:
-            correction = schema.follow(reverse(candidate) if kind == Kind.REVERSED else candidate, target)
-        if adjudicates:
-            own.clear()
-        weight = (
-            _UNSURE if kind == Kind.UNSURE else _ADJUDICATED if adjudicates else _BULK if bulk else _SINGLE
-        )
-        if not bulk or author not in own or own[author][0].weight <= _BULK:
-            own[author] = Rank(weight, pk), Decision(kind, pk, label, correction)
-    return found
-
-
-def side(outcome: str) -> str:
-    """All that reject a label agree with each other."""
-    return Kind.WRONG if outcome in REJECTED else outcome
-
-
-def _joined(given: Collection[Opinion]) -> Opinion:
-    """Only the weightiest count. If those differ, the claim is disputed."""
-    rank, latest = max(given)
-    if len(given) == 1:
-        return rank, latest
-    peers = [decision for own, decision in sorted(given) if own.weight == rank.weight]
-    corrections = {one.correction: one for one in peers if one.correction}
-    if len({side(one.outcome) for one in peers}) > 1 or len(corrections) > 1:
-        return rank, Decision(DISPUTED, latest.verdict, latest.label)
-    return rank, next(iter(corrections.values()), latest)
-
-
 def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
     """An adjudication outranks a verdict on a single label, and that a bulk one."""
-    latest = {claim: _joined(given.values()) for claim, given in opinions(verdicts, schema).items()}
-    decisions: dict[Claim, Decision] = {}
-    ranks: dict[Claim, Rank] = {}
-    for judged, (rank, decision) in sorted(latest.items(), key=lambda item: item[1][0]):
-        claim = schema.follow(*judged)
-        decisions[claim], ranks[claim] = decision, rank
-        if correction := decision.correction:
-            decisions[correction], ranks[correction] = Decision(Kind.RIGHT, decision.verdict), rank
+    found = opinions.with_corrections(opinions.of(verdicts, schema))
+    settled = {claim: opinions.joined(given) for claim, given in found.items()}
+    decisions = {claim: one.decision for claim, one in settled.items()}
 
     # A relation and NA exclude each other, so confirming one rejects the other.
-    for claim, decision in list(decisions.items()):
+    for claim, own in sorted(settled.items(), key=lambda item: item[1].rank):
         na = claim[0], schema.na.pk
-        if decision.outcome != Kind.RIGHT or claim == na:
+        if own.decision.outcome != Kind.RIGHT or claim == na:
             continue
         rival = decisions.get(na)
         if (
             rival
-            and rival.outcome == Kind.RIGHT
-            and ranks[na] > ranks[claim]
+            and rival.outcome in (Kind.RIGHT, DISPUTED)
+            and settled[na].decision.outcome == Kind.RIGHT
             and claim[1] not in schema.inverted
         ):
-            decisions[claim] = Decision(Kind.WRONG, rival.verdict)
+            earlier, later = sorted((claim, na), key=lambda one: settled[one].rank)
+            others = opinions.weightiest(found[earlier]).keys() - opinions.weightiest(found[later]).keys()
+            if others and own.weight == settled[na].weight < opinions.ADJUDICATED:
+                decisions |= {one: Decision(DISPUTED, settled[one].decision.verdict) for one in (claim, na)}
+            else:
+                decisions[earlier] = Decision(Kind.WRONG, settled[later].decision.verdict)
         elif rival is None or rival.outcome in (Kind.RIGHT, Kind.UNSURE):
-            decisions[na] = Decision(Kind.WRONG, decision.verdict)
+            decisions[na] = Decision(Kind.WRONG, own.decision.verdict)
     return decisions
 
 

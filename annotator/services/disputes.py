@@ -1,11 +1,12 @@
 """What the reviewers said of a label, and the labels on which they differ."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.models import Comment, Label, Project, Relation, Verdict
 from annotator.models.labels import DISPUTED, reverse
-from annotator.services import decisions, scores, sentences
+from annotator.services import decisions, opinions, scores, sentences
 from annotator.services.schema import Schema, claim_wording
 from annotator.services.sentences import Sentence
 from mlcore.errors import InputError
@@ -55,16 +56,23 @@ def discussions(project: Project, labels: list[int]) -> list[Discussion]:
         for one in found.values()
         for either in (one.sentence.candidate, reverse(one.sentence.candidate))
     ]
-    given = decisions.opinions(decisions.standing(project).filter(candidate__in=candidates), schema)
-    for judged, by_author in given.items():
-        for one in found.values():
-            if schema.follow(*judged) == (one.sentence.candidate, one.sentence.relation.pk):
-                one.said += (
-                    Said(author, own.outcome, schema.relations[own.correction[1]] if own.correction else None)
-                    for author, (_, own) in by_author.items()
-                )
-    for comment in project.comments.filter(label__in=labels):
-        found[comment.label_id].comments.append(comment)
+    verdicts = decisions.standing(project).filter(candidate__in=candidates)
+    given, comments = opinions.with_corrections(opinions.of(verdicts, schema)), defaultdict(list)
+    # They follow their label through a merge.
+    for comment in project.comments.filter(label__candidate__in=candidates).select_related("label"):
+        comments[schema.follow(comment.label.candidate, comment.label.relation_id)].append(comment)
+    for one in found.values():
+        claim, na = (one.sentence.candidate, one.sentence.relation.pk), (one.sentence.candidate, schema.na.pk)
+        one.comments = comments[claim]
+        one.said = [
+            Said(author, own.outcome, schema.relations[own.correction[1]] if own.correction else None)
+            for author, (_, own) in given[claim].items()
+        ]
+        one.said += (
+            Said(author, Verdict.Kind.OTHER, schema.na)
+            for author, (_, own) in given[na].items()
+            if own.outcome == Verdict.Kind.RIGHT and author not in given[claim]
+        )
     return list(found.values())
 
 

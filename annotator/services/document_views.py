@@ -43,8 +43,9 @@ def documents(
     project, position, original = snapshot.project, snapshot.position, view == "original"
     completions = Completion.objects.filter(project=project).standing(0 if original else position)
     complete = dict(completions.order_by("pk").values_list("document", "complete"))
+    unsettled: set[int] = set()
     found = label_views.apply_view(
-        snapshot, view, stored_labels.candidates(snapshot, among=among), hidden=hidden
+        snapshot, view, stored_labels.candidates(snapshot, among=among), hidden=hidden, unsettled=unsettled
     )
     labelled = groupby(found, lambda entry: entry.place.document)
     upcoming = next(labelled, None)
@@ -63,7 +64,7 @@ def documents(
             document = data.Document(
                 text,
                 document_id(pk, name),
-                complete=complete.get(pk, came_complete),
+                complete=complete.get(pk, came_complete) and pk not in unsettled,
                 tokens=spans_from(tokens) or None,
                 sentences=spans_from(sentences) or (None if raw else [(0, len(text))]),
                 extra=msgspec.json.decode(extra) if extra else None,

@@ -18,7 +18,7 @@ from annotator.models import (
     Relation,
     Verdict,
 )
-from annotator.models.labels import STANDING
+from annotator.models.labels import DISPUTED, STANDING
 from annotator.services import changes, edits, mentions, pairing, schema, sentence_range, verdicts
 from annotator.services.mentions import State
 from mlcore.data import Span
@@ -42,7 +42,7 @@ def apply(
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
     change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
-    editor = Editor(project, document, change)
+    editor = Editor(project, document, change, seen)
     for edit in wanted:
         getattr(editor, str(edit.__struct_config__.tag))(edit)
     verdicts.store(project, change, editor.verdicts, editor.schema, seen)
@@ -51,8 +51,8 @@ def apply(
 
 
 class Editor:
-    def __init__(self, project: Project, document: Document, change: Change) -> None:
-        self.project, self.document, self.change = project, document, change
+    def __init__(self, project: Project, document: Document, change: Change, seen: int | None) -> None:
+        self.project, self.document, self.change, self.seen = project, document, change, seen
         self.schema = schema.Schema.of(project)
         self.states = {
             state.mention: state for state in mentions.of_documents(project, [document.pk])[document.pk]
@@ -90,11 +90,23 @@ class Editor:
         present = self._as_it_was(edit)
         elsewhere = Label.objects.of(self.project).exclude(document=self.document)
         for label in self._standing_on(present):
+            self._check_unopposed(label)
             # The verdict takes it out of the queue. A document with the same text would share it.
             if not elsewhere.filter(candidate=label.candidate).exists():
                 self._record(label, Kind.BAD_MENTION)
         for state in present or [self._unused(edit.span)]:
             self._amend(state._replace(deleted=True))
+
+    def _check_unopposed(self, label: Label) -> None:
+        """A deleted mention takes its labels along, so it would decide a dispute."""
+        theirs = Verdict.objects.filter(pk=label.verdict_id or 0).exclude(change__author=self.change.author)
+        unseen = theirs.filter(change__position__gt=self.seen or 0).values_list("change__author", flat=True)
+        if label.outcome == Kind.RIGHT and (author := unseen.first()):
+            raise InputError(
+                f"{author} has confirmed a relation of this mention. Reject that relation, or ask an owner."
+            )
+        if label.outcome == DISPUTED and self.seen is None:
+            raise InputError("A relation of this mention is disputed. An owner must decide that first.")
 
     def judge(self, edit: edits.Judge) -> None:
         relation = self._relation(edit.relation, edit.create)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from msgspec import structs
 
 from annotator.models import Label, Snapshot, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED, label_id
+from annotator.models.labels import DISPUTED, REJECTED, UNREVIEWED, label_id
 from annotator.services import amended_labels, decisions, scores
 from annotator.services.schema import Schema
 from annotator.services.stored_labels import Entry, candidates
@@ -40,11 +40,12 @@ def apply_view(
     *,
     drop_rejected: bool = False,
     hidden: Q | None = None,
+    unsettled: set[int] | None = None,
 ) -> Iterator[Entry]:
     """`drop_rejected` leaves out the candidates that would otherwise turn into NA.
 
     `hidden` chooses verdicts to ignore. Training ignores those on test labels, which identical labels in
-    other splits would share.
+    other splits would share. `unsettled` gathers the documents that lack a label because it is disputed.
     """
     if view == "original":
         yield from (entry for group in groups for entry in group if entry.origin not in (HUMAN, MODEL))
@@ -55,7 +56,7 @@ def apply_view(
     decided = decisions.decide(given.exclude(hidden) if hidden else given, schema)
     flags = scores.load(snapshot.flags if view == "cleaned" else None)
     flagged = dict(zip(flags.label.tolist(), range(len(flags.label)), strict=True))
-    names = snapshot.relation_names
+    names, disputed = snapshot.relation_names, set[int]()
     for group in amended_labels.overlay(snapshot, groups):
         if hidden:
             group = [e for e in group if e.origin != HUMAN or (e.candidate, e.relation) in decided]
@@ -67,6 +68,10 @@ def apply_view(
                     structs.replace(entry, outcome=decision.outcome, decided_by="person", confidence=1.0),
                     True,
                 )
+            elif decision and decision.outcome == DISPUTED and entry.origin == HUMAN:
+                disputed.add(entry.label)
+                if unsettled is not None:
+                    unsettled.add(entry.place.document)
             elif (at := flagged.get(entry.label)) is not None:
                 missed = int(flags.suggestion[at]) if entry.row.relation == NA else 0
                 open_to = missed in names and all(other.relation != missed for other in group)
@@ -74,6 +79,8 @@ def apply_view(
                     _as_flagged(entry, float(flags.p_wrong[at]), missed if open_to else 0, names),
                     True,
                 )
+        if disputed:
+            group = [e for e in group if e.label not in disputed]
         # A model's NA label only puts a suspected omission up for review.
         group = [e for e in group if e.origin != MODEL or e.decided_by == "person" or e.row.relation != NA]
         left = _remaining(group, schema, drop_rejected) if group and (touched or len(group) > 1) else group

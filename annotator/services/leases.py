@@ -16,7 +16,6 @@ from mlcore.data import pair_fraction
 LASTS = timedelta(minutes=20)
 # After a verdict, for the bag's other sentences.
 LINGERS = timedelta(minutes=1)
-_LOOKED_AT = 50
 
 
 def are_needed() -> bool:
@@ -39,13 +38,17 @@ def is_taken(claim: Claim, reviewer: str) -> bool:
 def take(project: Project, claim: Claim, reviewer: str) -> bool:
     """False if someone else has it now."""
     now = timezone.now()
-    project.leases.filter(done=False, until__lte=now).delete()
+    project.leases.filter(done=False, until__lte=now - LASTS).delete()
     if is_taken(claim, reviewer):
         return False
-    ends = {"head_id": claim.head, "tail_id": claim.tail, "relation_id": claim.relation}
-    if not _on(claim).filter(reviewer=reviewer).update(until=now + LASTS):
-        project.leases.create(**ends, reviewer=reviewer, until=now + LASTS)
+    _hold(project, claim, reviewer, until=now + LASTS)
     return True
+
+
+def _hold(project: Project, claim: Claim, reviewer: str, **fields: object) -> None:
+    if not _on(claim).filter(reviewer=reviewer).update(**fields):
+        ends = {"head_id": claim.head, "tail_id": claim.tail, "relation_id": claim.relation}
+        project.leases.create(**ends, reviewer=reviewer, **fields)
 
 
 def fulfil(project: Project, reviewer: str, labels: Iterable[int]) -> None:
@@ -62,15 +65,22 @@ def fulfil(project: Project, reviewer: str, labels: Iterable[int]) -> None:
         done.update(wanted=done.count() < project.opinions)
 
 
-def wanting_opinion(project: Project, reviewer: str) -> Iterator[Claim]:
+def wanting_opinion(project: Project, reviewer: str, relation: int | None) -> Iterator[Claim]:
     """The shared bags that others have judged, the oldest first."""
     same = Lease.objects.filter(head=OuterRef("head"), tail=OuterRef("tail"), relation=OuterRef("relation"))
     waiting = project.leases.filter(wanted=True).exclude(Exists(same.filter(reviewer=reviewer, done=True)))
+    waiting = waiting.filter(relation=relation) if relation else waiting
     waiting = waiting.exclude(Exists(same.filter(until__gt=timezone.now()).exclude(reviewer=reviewer)))
     return map(
         Claim._make,
-        dict.fromkeys(waiting.order_by("pk").values_list("head", "tail", "relation")[:_LOOKED_AT]),
+        dict.fromkeys(waiting.order_by("pk").values_list("head", "tail", "relation")),
     )
+
+
+@transaction.atomic
+def pass_over(project: Project, claim: Claim, reviewer: str) -> None:
+    """They have nothing to add to it."""
+    _hold(project, claim, reviewer, until=timezone.now(), done=True)
 
 
 def forget(claim: Claim) -> None:

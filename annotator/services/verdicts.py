@@ -8,8 +8,8 @@ from uuid import UUID, uuid4
 from django.db import transaction
 
 from annotator.models import Change, Label, Project, Relation, Triple, Verdict
-from annotator.models.labels import label_id
-from annotator.services import changes, decisions, leases, mentions, tables
+from annotator.models.labels import DISPUTED, label_id, reverse
+from annotator.services import changes, decisions, leases, mentions, opinions, tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -60,18 +60,34 @@ def store(
     """Each row holds `COLUMNS`."""
     tables.insert(Verdict, COLUMNS, rows, project_id=project.pk, change_id=change.pk)
     if seen is not None:
-        _adjudicate(project, change, {row[1] for row in rows}, seen)
+        _adjudicate(project, change, {row[1] for row in rows}, seen, schema)
     decisions.settle(project, change, [row[1] for row in rows], schema)
 
 
-def _adjudicate(project: Project, change: Change, candidates: set[int], seen: int) -> None:
-    """A verdict that came after the owner looked is not overruled unseen."""
-    others = decisions.standing(project).exclude(change__author=change.author).order_by("pk")
-    found = tables.values_among(others, "candidate", candidates, "candidate", "relation", "change__position")
-    newest = {(candidate, relation): position for candidate, relation, position in found}
-    given = change.verdicts.values_list("pk", "candidate", "relation")
-    overruling = [(True, row[0]) for row in given if newest.get(row[1:], seen + 1) <= seen]
-    tables.update(Verdict, ["adjudicates"], overruling)
+def _adjudicate(project: Project, change: Change, candidates: set[int], seen: int, schema: Schema) -> None:
+    """Mark the verdicts that answer others. One that came after the owner looked is not overruled unseen."""
+    both_ways = candidates | set(map(reverse, candidates))
+    others = decisions.standing(project).exclude(change__author=change.author).exclude(kind=Kind.UNSURE)
+    fields = ("candidate", "relation", "kind", "target", "change__position")
+    answered: set[decisions.Claim | None] = set()
+    unseen = set()
+    for candidate, relation, kind, target, position in tables.values_among(
+        others, "candidate", both_ways, *fields
+    ):
+        answered |= {
+            schema.follow(candidate, relation),
+            opinions.correction_of(candidate, kind, target, schema),
+        }
+        unseen |= {candidate & ~1} if position > seen else set()
+    disputed = Label.objects.filter(project=project, removed=None, outcome=DISPUTED)
+    answered.update(tables.values_among(disputed, "candidate", both_ways, "candidate", "relation"))
+    given = change.verdicts.exclude(kind=Kind.UNSURE).values_list("pk", "candidate", "relation")
+    overruling = (
+        pk
+        for pk, candidate, relation in given
+        if schema.follow(candidate, relation) in answered and candidate & ~1 not in unseen
+    )
+    tables.update(Verdict, ["adjudicates"], [(True, pk) for pk in overruling])
 
 
 def check(project: Project, judgements: Sequence[Judgement]) -> Iterator[str]:

@@ -14,7 +14,7 @@ PATIENCE_SECONDS = 30 * 60
 _START_SECONDS = 3
 _STRONGEST_FIRST = {
     "bag": (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", "")),
-    "pair": (("transformer-pairs", "best"), ("idepnn-ensemble", ""), ("svm", "")),
+    "pair": (("idepnn-ensemble", ""), ("svm", "")),
 }
 _PAIR_COSTS = {"svm": 3, "idepnn-sdp": 2, "i-birnn": 4, "idepnn-adp": 5, "idepnn-ensemble": 12}
 
@@ -48,6 +48,8 @@ def seconds(name: str, settings: Any, work: Workload, hardware: Hardware) -> flo
 
 def recommended(work: Workload, hardware: Hardware, kind: str = "bag") -> tuple[str, str]:
     """A model and its preset."""
+    if kind == "pair" and not work.english:  # The usual parser reads only English.
+        return "transformer-pairs", "fast"
     for name, preset in _STRONGEST_FIRST[kind]:
         entry = MODELS[name]
         if seconds(name, entry.settings(**entry.presets.get(preset, {})), work, hardware) <= PATIENCE_SECONDS:

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 
 from mlcore import sentences
-from mlcore.data import NA, Document, Relation
+from mlcore.data import NA, Document, Mention, Relation, Row
 from mlcore.errors import InputError
 from mlcore.ragged import owners, ranges
 
@@ -25,6 +25,8 @@ class Schema(Struct, frozen=True):
     relations: list[Relation]
     pairings: set[tuple[str, str, str]]  # head type, relation, tail type
     shares: tuple[float, ...] = (1,) * 4  # of the unrelated pairs at each distance, that training draws
+    entailer: str = ""  # the model that gives a second opinion
+    usual_odds: float = 0  # that it gives a claim
 
     @classmethod
     def of(cls, documents: Sequence[Document], declared: Sequence[Relation]) -> "Schema":
@@ -75,6 +77,19 @@ class Pairs:
 
     def __iter__(self) -> Iterator[tuple[int, int, int]]:
         return zip(self.document.tolist(), self.head.tolist(), self.tail.tolist(), strict=True)
+
+
+def as_rows(pairs: Pairs) -> list[Row]:
+    rows, spans = [], {}
+    for at, (number, head, tail) in enumerate(pairs):
+        document = pairs.documents[number]
+        if number not in spans:
+            spans[number] = sentences.of(document)
+        ends = document.mentions[head], document.mentions[tail]
+        start, end, _ = sentences.passage(spans[number], ends[0].span, ends[1].span)
+        first, second = (Mention(one.start - start, one.end - start, str(at), type=one.type) for one in ends)
+        rows.append(Row(document.text[start:end], first, second))
+    return rows
 
 
 def pairs_of(documents: Sequence[Document], schema: Schema, sentence_range: int) -> Pairs:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from mlcore.extraction import Extraction, FoundLabel
 from mlcore.models import MODELS
 from mlcore.models.checkpoint import Checkpoint
 from mlcore.models.saved import Description
+from mlcore.pairs import entailment
 from mlcore.pairs.candidates import Pairs, Schema, entities, pairs_of, taught, usual_range
 from mlcore.pairs.scoring import Outcomes
 from mlcore.parses.parser import with_parses
@@ -40,6 +42,10 @@ class PairModel(ABC):
     @property
     def usual_threshold(self) -> float:
         return USUAL_THRESHOLD
+
+    @cached_property
+    def _reader(self) -> entailment.Reader:
+        return entailment.Reader(self.schema)
 
     @abstractmethod
     def _fit(
@@ -86,6 +92,9 @@ class PairModel(ABC):
         pairs, targets = taught(pairs_of(documents, schema, settings.sentence_range), schema)
         _describe(pairs, targets, settings.sentence_range, progress)
         model.schema = replace(schema, shares=_shares(pairs, targets, settings.negatives))
+        if settings.entailment:
+            model.schema = replace(model.schema, entailer=entailment.model_for(pairs))
+            model.schema = replace(model.schema, usual_odds=model._reader.usual_odds(pairs, progress))
 
         def dev_score(quiet: Progress) -> float:
             outcomes = model.outcomes(dev, quiet, by_entity=True)
@@ -110,7 +119,10 @@ class PairModel(ABC):
         scores = self._probabilities(pairs, progress)
         share = np.take(self.schema.shares, pairs.distance, mode="clip")[:, None]
         gain = np.hstack([1 / share, share.repeat(scores.shape[1] - 1, axis=1)])
-        return scores * gain / (scores * gain + 1 - scores) * pairs.allowed
+        scores = scores * gain / (scores * gain + 1 - scores) * pairs.allowed
+        if self.settings.entailment:
+            self._reader.shift(pairs, scores, self.schema.usual_odds, self.settings.entailment, progress)
+        return scores
 
     def prepared(self, documents: Sequence[Document], progress: Progress = SILENT) -> list[Document]:
         """With their parses, if the model reads any."""

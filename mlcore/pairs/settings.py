@@ -34,6 +34,10 @@ class PairSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
             description="The probability at which a relation is predicted. Empty takes the best one on dev."
         ),
     ] = None
+    entailment: Annotated[
+        float,
+        Meta(description="Weight of an entailment model's opinion, such as 0.2. It is slow.", ge=0, le=1),
+    ] = 0
     negatives: Annotated[
         int,
         Meta(description="Most unrelated pairs for each related one at the same distance.", ge=1, le=1000),

@@ -5,12 +5,11 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import asdict, replace
 
-from mlcore import models, sentences
+from mlcore import models
 from mlcore.bags.settings import TransformerSettings
 from mlcore.bags.transformer import Transformer
-from mlcore.data import Mention, Row
 from mlcore.models.checkpoint import Checkpoint
-from mlcore.pairs.candidates import Pairs
+from mlcore.pairs.candidates import Pairs, as_rows
 from mlcore.pairs.model import DevScore, PairModel
 from mlcore.pairs.settings import PairTransformerSettings
 from mlcore.progress import Progress
@@ -33,7 +32,7 @@ class PairTransformer(PairModel):
         progress: Progress,
     ) -> None:
         chosen = self.drawn(pairs, targets, np.random.default_rng(self.settings.seed))
-        rows, names = _rows(pairs[chosen]), self.schema.names
+        rows, names = as_rows(pairs[chosen]), self.schema.names
         labelled = [replace(rows[at], relation=names[column]) for at, column in np.argwhere(targets[chosen])]
         shared = {
             name: value
@@ -45,23 +44,10 @@ class PairTransformer(PairModel):
         self.settings = replace(self.settings, encoder=self.reader.settings.encoder)
 
     def _probabilities(self, pairs: Pairs, progress: Progress) -> np.ndarray:
-        return self.reader.predict(_rows(pairs), progress).scores
+        return self.reader.predict(as_rows(pairs), progress).scores
 
     def _save(self, folder: Path) -> None:
         self.reader.save(folder / _READER)
 
     def _load(self, folder: Path) -> None:
         self.reader = models.load(folder / _READER, precision=self.settings.precision)
-
-
-def _rows(pairs: Pairs) -> list[Row]:
-    rows, spans = [], {}
-    for at, (number, head, tail) in enumerate(pairs):
-        document = pairs.documents[number]
-        if number not in spans:
-            spans[number] = sentences.of(document)
-        ends = document.mentions[head], document.mentions[tail]
-        start, end, _ = sentences.passage(spans[number], ends[0].span, ends[1].span)
-        first, second = (Mention(one.start - start, one.end - start, str(at), type=one.type) for one in ends)
-        rows.append(Row(document.text[start:end], first, second))
-    return rows

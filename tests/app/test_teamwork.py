@@ -7,7 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from annotator.models import Lease
+from annotator.models import Label, Lease
 from annotator.services import leases
 from tests.app.conftest import Api
 
@@ -173,3 +173,63 @@ def test_an_owner_reverts_one_persons_work(relsift, team, api, browser):
 
     assert relsift.claims() == before
     assert relation_of(relsift, "Cy") == ("met", "person")
+
+
+def outcome_of(api, name):
+    return api.get("discussions/label/", id=name)["labels"][0]["outcome"]
+
+
+def test_unsure_neither_adjudicates_nor_invites_it(team, api):
+    bo, li, _ = team
+    bo.decide("Ann", "wrong")
+    api.decide("Ann", "unsure", seen=10**6)
+    bo.decide("Cy", "unsure")
+    api.decide("Cy", "right", seen=10**6)
+    li.decide("Cy", "wrong")
+    assert [outcome_of(api, "Ann"), outcome_of(api, "Cy")] == ["wrong", "disputed"]
+
+
+def test_a_correction_can_be_disputed_and_is_then_left_out(relsift, team, api):
+    bo, li, _ = team
+    bo.decide("Ann", "other", "saw")
+    added = f"label-{Label.objects.get(origin='human').pk}"
+    li.decide(added, "wrong")
+    assert outcome_of(api, added) == "disputed"
+    assert ("Ann", "saw", "Bob") not in relsift.claims()
+    api.decide(added, "right", seen=10**6)
+    api.decide(added, "right")
+    assert ("Ann", "saw", "Bob") in relsift.claims()
+    api.decide(added, "wrong")
+    assert ("Ann", "NA", "Bob") in relsift.claims()
+
+
+def test_confirming_na_disputes_anothers_relation(relsift, row, team, api):
+    bo, li, _ = team
+    relsift.load(row("Ann2", "Ann met Bob.", "Ann", "saw", "Bob"))
+    bo.decide("Ann", "right")
+    li.decide("Ann2", "other", "NA")
+    assert outcome_of(api, "Ann") == "disputed"
+    api.decide("Ann", "right", seen=10**6)
+    assert [claim for claim in relsift.claims() if claim[0] == "Ann"] == [("Ann", "met", "Bob")]
+
+
+def test_opinions_and_comments_follow_a_merge(relsift, team, api):
+    bo, li, _ = team
+    bo.decide("Ann", "right")
+    bo.post("discussions/comment/", id="Ann", text="Plainly.")
+    relsift("relation", "p", "met", "--merge-into", "saw")
+    li.decide("Ann", "wrong")
+    [disputed] = api.get("discussions/disputed/")["labels"]
+    assert (disputed["relation"], disputed["comments"]) == ("saw", [{"author": "bo", "text": "Plainly."}])
+
+
+def test_deleting_a_mention_overrules_nobody(team, api):
+    bo, li, _ = team
+    bo.decide("Gus", "right")
+    document = api.get("documents/", search="Gus")["results"][0]["id"]
+    deletion = {"do": "delete", "span": [0, 3]}
+    assert "bo has confirmed" in li.edit(document, deletion, status=400)["detail"]
+    api.post(
+        f"documents/{document}/edits/", edits=[deletion], seen=api.get(f"documents/{document}/")["position"]
+    )
+    assert outcome_of(api, "Gus") == "bad_mention"
