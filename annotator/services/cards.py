@@ -101,11 +101,9 @@ class Deck:
     def _second_opinions(self, cursor: str, skip: Collection[str]) -> Iterator[Card]:
         """Of a shared bag, the labels that others have judged and this reviewer has not."""
         filters = self.filters
-        for claim in (
-            leases.wanting_opinion(self.project, self.reviewer, filters.relation)
-            if self.reviewer and filters.is_sampling
-            else ()
-        ):
+        if not (self.reviewer and filters.is_sampling):
+            return
+        for claim in leases.wanting_opinion(self.project, self.reviewer, filters.relation, anew=not skip):
             if (key := f"{key_of(claim)}/again") in skip:
                 continue
             judged = self.labels.filter(

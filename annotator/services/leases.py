@@ -65,16 +65,15 @@ def fulfil(project: Project, reviewer: str, labels: Iterable[int]) -> None:
         done.update(wanted=done.count() < project.opinions)
 
 
-def wanting_opinion(project: Project, reviewer: str, relation: int | None) -> Iterator[Claim]:
-    """The shared bags that others have judged, the oldest first."""
+def wanting_opinion(project: Project, reviewer: str, relation: int | None, *, anew: bool) -> Iterator[Claim]:
+    """The shared bags that others have judged, the oldest first. `anew` includes those dealt to them."""
     same = Lease.objects.filter(head=OuterRef("head"), tail=OuterRef("tail"), relation=OuterRef("relation"))
+    held = same.filter(until__gt=timezone.now())
     waiting = project.leases.filter(wanted=True).exclude(Exists(same.filter(reviewer=reviewer, done=True)))
+    waiting = waiting.exclude(Exists(held.exclude(reviewer=reviewer) if anew else held))
     waiting = waiting.filter(relation=relation) if relation else waiting
-    waiting = waiting.exclude(Exists(same.filter(until__gt=timezone.now()).exclude(reviewer=reviewer)))
-    return map(
-        Claim._make,
-        dict.fromkeys(waiting.order_by("pk").values_list("head", "tail", "relation")),
-    )
+    found = waiting.order_by("pk").values_list("head", "tail", "relation")
+    return map(Claim._make, dict.fromkeys(found))
 
 
 @transaction.atomic

@@ -120,7 +120,7 @@ def test_a_shared_bag_goes_blind_to_one_more_reviewer(relsift, team, monkeypatch
     assert unshared not in cards and 'data-flag=""' not in with_flag
     assert 'data-outcome="" data-target="" data-author="" data-flag=""' in cards[label]
     assert "data-seen" not in cards[label]
-    assert label not in dealt(mo, 1)
+    assert label not in dealt(mo, 1) | dealt(li, 1, skip="another")
     li.decide(f"label-{label}", "wrong")
     assert label not in dealt(mo) | dealt(li)
 

@@ -50,7 +50,7 @@ def test_flags_follow_verdicts_and_a_pattern_goes_at_once(project, page):
 
     page.goto(f"{project}export/")
     page.get_by_label("Labels", exact=True).select_option("cleaned")
-    expect(page.locator("#changes tr", has_text="Rows that the flags make NA")).to_contain_text("23")
+    expect(page.locator("#changes tr", has_text="Rows that the flags made NA")).to_contain_text("23")
 
 
 def test_an_audit_from_start_to_figures(project, page):
