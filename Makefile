@@ -22,8 +22,9 @@ parser: install
 run: install
 	$(BIN)/relsift serve --demo --open
 
+# The slow files come first, so that no core waits for one at the end.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check .

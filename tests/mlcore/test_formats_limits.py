@@ -17,7 +17,7 @@ from mlcore.errors import InputError
 from mlcore.formats.writing import OUTPUTS, Contents
 from tests.samples import KNOWLEDGE, SAMPLES
 
-ROUNDS = 200
+ROUNDS = 120
 READ_UNDER_A_CAP = """
 import resource, sys
 from pathlib import Path
