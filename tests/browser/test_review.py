@@ -69,13 +69,12 @@ def test_keys_typed_faster_than_bags_arrive_land_in_order(review, page):
 
 
 def test_a_save_whose_answer_is_lost_is_retried_without_doubling(review, page):
-    screen = review([3])
-
     def lose_answer(route):
         route.fetch()
         route.abort()
 
-    page.route("**/decisions/", lose_answer)
+    page.route("**/decisions/", lose_answer)  # On a page that is open already, it starts with a delay.
+    screen = review([3])
     page.keyboard.type("xa")
     expect(page.locator("#save-state")).to_contain_text("2 not saved")
     page.unroute_all(behavior="wait")
