@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from annotator.models import Role
 
-_OWNERS_READ = {"preview"}
+_OWNERS_READ = {"preview", "corpus", "delete"}
 _WRITERS = {
     # These leave the labels and the settings as they are.
     Role.VIEWER: {

@@ -8,15 +8,26 @@ import django
 import pytest
 from hypothesis import settings
 
+from tests.needs import require
+
 # Before Django reads its settings: no test may touch the user's own data folder.
 os.environ["RELSIFT_HOME"] = tempfile.mkdtemp(prefix="relsift-tests-")
 os.environ["RELSIFT_ENTAILMENT_MODELS"] = ""  # The tests that want one name it.
+for name in ("DATABASE_URL", "REDIS_URL"):
+    os.environ[name] = os.environ[f"TEST_{name}"] if os.environ.get("TEST_SETUP") == "team" else ""
+os.environ["RELSIFT_URL"] = ""
 os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
 atexit.register(shutil.rmtree, os.environ["RELSIFT_HOME"], ignore_errors=True)
 django.setup()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def services():
+    present = os.environ.get("TEST_DATABASE_URL") and os.environ.get("TEST_REDIS_URL")
+    require(present, "it needs PostgreSQL and Redis: .ci/services make test")
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +63,6 @@ def tiny_encoder(tmp_path_factory):
 def pipeline():
     from mlcore.parses import parser
 
-    if problem := parser.problem(parser.DEFAULT):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+    problem = parser.problem(parser.DEFAULT)
+    require(not problem, problem)
     return parser.DEFAULT

@@ -35,7 +35,7 @@ def start_django() -> None:
 
     with FileLock(data_folder() / "setup.lock"):
         # It holds sessions and password hashes, and a folder that the user made may be open to others.
-        if not (database := data_folder() / "relsift.sqlite3").exists():
+        if connection.vendor == "sqlite" and not (database := data_folder() / "relsift.sqlite3").exists():
             database.touch(mode=0o600)
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -9,16 +9,16 @@ import threading
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings
+from django.db import connection
 from django.urls import reverse
 from filelock import FileLock, Timeout
 from waitress.server import create_server
 
-from annotator.services import accounts, advice, demo, jobs, uploads
+from annotator.services import accounts, demo, jobs
 from annotator.services.upkeep import Upkeep
 from mlcore.errors import InputError
 from webapp.celery import app
@@ -26,20 +26,22 @@ from webapp.wsgi import application
 
 logger = logging.getLogger(__name__)
 SUPERVISE_SECONDS = 0.5
+RETRY_SECONDS = 2
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
-def serve(host: str, port: int, *, with_demo: bool, open_browser: bool) -> None:
+def serve(host: str, port: int, *, with_demo: bool, open_browser: bool, with_workers: bool) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _allow_many_open_files()
     name = f"[{host}]" if ":" in host else host
-    settings.ALLOWED_HOSTS.append("*" if host in EVERY_INTERFACE else name)
+    if not settings.RELSIFT_URL:
+        settings.ALLOWED_HOSTS.append("*" if host in EVERY_INTERFACE else name)
     with suppress(KeyboardInterrupt), _only_server():
         server = _listen(host, port)
-        with _workers():
+        with _supervision(with_workers):
             start = reverse("overview", args=[demo.ensure().name]) if with_demo else "/"
             port = getattr(server, "effective_port", port)
-            site = f"http://{'localhost' if host in EVERY_INTERFACE else name}:{port}"
+            site = settings.RELSIFT_URL or f"http://{'localhost' if host in EVERY_INTERFACE else name}:{port}"
             print(
                 f"relsift is running at {site}{start}\nData is in {settings.RELSIFT_HOME}. Ctrl-C stops it."
             )
@@ -55,14 +57,20 @@ def serve(host: str, port: int, *, with_demo: bool, open_browser: bool) -> None:
 
 
 def _listen(host: str, port: int) -> Any:
+    proxy: dict[str, Any] = {
+        "trusted_proxy": "*",
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
     try:
         return create_server(
             application,
             host=host,
             port=port,
             threads=8,
+            connection_limit=2_000,
             max_request_body_size=settings.MAX_UPLOAD_BYTES,
             asyncore_use_poll=True,
+            **proxy if settings.BEHIND_PROXY else {},
         )
     except (OSError, ValueError) as error:
         raise InputError(
@@ -92,32 +100,28 @@ def _only_server() -> Iterator[None]:
 
 
 @contextmanager
-def _workers() -> Iterator[None]:
-    # The job rows are the truth, so the broker starts empty. Its tables are made before workers race to.
-    (settings.RELSIFT_HOME / "broker.sqlite3").unlink(missing_ok=True)
-    with app.connection_for_write() as broker:
-        for queue in jobs.QUEUES:
-            broker.default_channel.queue_declare(queue)
-    jobs.reconcile(resend_after=timedelta(0))
-    jobs.send(advice.MEASURE_TASK, queue="models")
-    workers = {queue: _start_worker(queue) for queue in jobs.QUEUES}
+def _supervision(with_workers: bool) -> Iterator[None]:
+    if not settings.REDIS_URL:
+        # The job rows are the truth, so the broker starts empty. Its tables are made before workers race to.
+        (settings.RELSIFT_HOME / "broker.sqlite3").unlink(missing_ok=True)
+        with app.connection_for_write() as broker:
+            for queue in jobs.QUEUES:
+                broker.default_channel.queue_declare(queue)
+    jobs.resend_all()
+    workers = _start_workers() if with_workers else None
     stopping, upkeep = threading.Event(), Upkeep()
 
     def supervise() -> None:
+        nonlocal workers
         while not stopping.wait(SUPERVISE_SECONDS):
             try:
-                workers.update(
-                    {
-                        queue: _start_worker(queue)
-                        for queue, worker in workers.items()
-                        if worker.poll() is not None
-                    }
-                )
-                jobs.reconcile()
-                uploads.delete_old()
+                if workers and workers.poll() is not None:
+                    workers = _start_workers()
                 upkeep.tick()
             except Exception:
                 logger.exception("Checking on the jobs failed")
+                connection.close()
+                stopping.wait(RETRY_SECONDS)
 
     supervisor = threading.Thread(target=supervise, daemon=True)
     supervisor.start()
@@ -126,10 +130,11 @@ def _workers() -> Iterator[None]:
     finally:
         stopping.set()
         supervisor.join()
-        for worker in workers.values():
-            worker.communicate()  # It closes the pipe, on which the worker and its job end.
+        if workers:
+            workers.communicate()  # It closes the pipe, on which the workers and their jobs end.
 
 
-def _start_worker(queue: str) -> "subprocess.Popen[bytes]":
-    command = [sys.executable, "-P", "-m", "webapp.worker", queue]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+def _start_workers() -> "subprocess.Popen[bytes]":
+    """A group of its own keeps Ctrl-C from them. A session of its own would void their lower priority."""
+    command = [sys.executable, "-P", "-m", "webapp.worker", *jobs.QUEUES]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0)

@@ -1,14 +1,37 @@
+import hashlib
 import os
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
 
 from webapp.home import data_folder, secret_key
 
 PACKAGE = Path(__file__).resolve().parent
 RELSIFT_HOME = data_folder()
+RELSIFT_URL = os.environ.get("RELSIFT_URL", "").rstrip("/")
+DATABASE_URL = os.environ.get("DATABASE_URL", "")
+REDIS_URL = os.environ.get("REDIS_URL", "")
+# Those in which people on the web may name files and models.
+ALLOWED_FOLDERS = [
+    Path(name) for name in os.environ.get("RELSIFT_ALLOWED_FOLDERS", "").split(os.pathsep) if name
+]
 
 SECRET_KEY = secret_key(RELSIFT_HOME)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *os.environ.get("RELSIFT_ALLOWED_HOSTS", "").split()]
+if RELSIFT_URL:
+    ALLOWED_HOSTS.append(urlsplit(RELSIFT_URL).netloc.rsplit(":", bool(urlsplit(RELSIFT_URL).port))[0])
+    CSRF_TRUSTED_ORIGINS = [RELSIFT_URL]
+
+# The server speaks plain HTTP, so an https address is a proxy's.
+BEHIND_PROXY = RELSIFT_URL.startswith("https://")
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_PROXY
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = BEHIND_PROXY
+SECURE_HSTS_SECONDS = 30 * 24 * 3600 * BEHIND_PROXY
+SECURE_SSL_HOST = urlsplit(RELSIFT_URL).netloc
+SECURE_REDIRECT_EXEMPT = ["^health/$"]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -25,12 +48,15 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "webapp.middleware.observe",
+    "webapp.middleware.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "webapp.middleware.content_security_policy",
 ]
 ROOT_URLCONF = "webapp.urls"
@@ -57,7 +83,7 @@ TEMPLATES = [
 
 FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": RELSIFT_HOME / "relsift.sqlite3",
@@ -71,6 +97,11 @@ DATABASES = {
         "TEST": {"NAME": RELSIFT_HOME / "test.sqlite3"},
     }
 }
+if DATABASE_URL:
+    DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_max_age=None, conn_health_checks=True)
+    # Indexes suit nearly every query here, and compiling one takes longer than running it.
+    _tuning = {"options": "-c random_page_cost=1.1 -c jit=off", "connect_timeout": 10}
+    DATABASES["default"]["OPTIONS"] = _tuning | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 LOGIN_URL = "login"
@@ -98,7 +129,20 @@ WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = "UTC"
 
-CELERY_BROKER_URL = f"sqla+sqlite:///{RELSIFT_HOME / 'broker.sqlite3'}"
+CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{RELSIFT_HOME / 'broker.sqlite3'}"
+if REDIS_URL:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "global_keyprefix": f"relsift-{hashlib.sha256(SECRET_KEY.encode()).hexdigest()[:12]}:",
+        "visibility_timeout": int(os.environ.get("RELSIFT_VISIBILITY_TIMEOUT", 3600)),
+        "socket_connect_timeout": 2,
+        "socket_timeout": 5,
+        "max_retries": 0,
+    }
+# A message that is lost is sent again from its job's row, so no request waits for the broker.
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_IMPORTS = ["annotator.jobs.tasks"]
@@ -131,10 +175,25 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": r"/api(/projects/\{project\})?",
 }
 
+_as_json = os.environ.get("RELSIFT_LOG") == "json"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {
+        "lines": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": True,
+        }
+        if _as_json
+        else {}
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        **{name: {"level": "INFO"} for name in ("annotator", "webapp") if _as_json},
+    },
 }

@@ -9,10 +9,12 @@ from annotator.views import (
     audits,
     bootstraps,
     browsing,
+    deleting,
     evaluations,
     exports,
     facts,
     flags,
+    health,
     imports,
     jobs,
     patterns,
@@ -40,6 +42,9 @@ in_project = [
         path(f"{name}/", browsing.listing, {"section": name}, name=name)
         for name in ("documents", "entities", "triples", "bags")
     ),
+    path("corpora/", deleting.corpora_page, name="corpora"),
+    path("corpora/<id:pk>/", deleting.corpus, name="corpus"),
+    path("delete/", deleting.whole_project, name="delete"),
     path("sentences/", sentences.index, name="sentences"),
     path("sentences/parse/", sentences.parse, name="parse"),
     path("documents/<id:pk>/", annotate.editor, name="document"),
@@ -99,6 +104,8 @@ in_project = [
 urlpatterns = [
     path("", projects.index, name="projects"),
     path("p/<str:project>/", include(in_project)),
+    path("health/", health.state, name="health"),
+    path("deleted/<id:pk>/", deleting.undelete_project, name="undelete"),
     path("setup/<str:token>/", accounts.setup, name="setup"),
     path("login/", accounts.sign_in, name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),

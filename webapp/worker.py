@@ -1,21 +1,76 @@
-"""A Celery worker for one queue, as `relsift serve` starts it."""
+"""`relsift worker`: a Celery worker for each queue, restarted if it dies."""
 
+import logging
+import os
+import signal
 import sys
+import time
 import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.connection import wait
 
-from celery.exceptions import SecurityWarning
-from kombu.transport.sqlalchemy import Transport
+from django.conf import settings
+from django.db import connection
 
-from annotator.jobs.lifeline import exit_with_parent
+from annotator.jobs import children
 from webapp.celery import app
+from webapp.home import start_django
 
-if __name__ == "__main__":
-    exit_with_parent()
+logger = logging.getLogger(__name__)
+REPORT_SECONDS = 5
+# These hold the database for reviewers, or someone waits for them.
+URGENT = ("data", "interactive")
+
+
+def work(queues: Sequence[str]) -> None:
+    import celery.apps.worker  # noqa: F401  (loaded once, for all the workers)
+
+    from annotator.services import health
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    app.loader.import_default_modules()
+    workers = {queue: children.start("webapp.worker.consume", queue) for queue in queues}
+    try:
+        while True:
+            try:
+                health.report_workers(os.getpid(), queues)
+            except Exception:
+                logger.exception("Reporting to the database failed")
+                connection.close()
+            if wait([worker.sentinel for worker in workers.values()], REPORT_SECONDS):
+                time.sleep(1)
+            for queue in [queue for queue, worker in workers.items() if not worker.is_alive()]:
+                workers[queue] = children.start("webapp.worker.consume", queue)
+    except KeyboardInterrupt:
+        with suppress(Exception):
+            health.report_workers(os.getpid(), ())
+    finally:
+        for worker in workers.values():
+            worker.kill()
+
+
+def consume(queue: str) -> None:
+    from celery.exceptions import SecurityWarning
+
+    from annotator.services import advice, jobs
+
     warnings.simplefilter("ignore", SecurityWarning)  # About running as root, which was the user's choice.
-    queue = sys.argv[1]
-    if queue == "interactive":  # The usual second between two looks at the broker is too long to wait.
-        Transport.polling_interval = 0.05  # As an option, it would be passed on to SQLAlchemy.
-    alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-    app.worker_main(
-        ["--quiet", "worker", "--pool=solo", f"--queues={queue}", f"--hostname={queue}@%h", *alone]
-    )
+    if queue not in URGENT:
+        children.yield_to_reviewers()
+    if queue == jobs.GPU or (queue == "models" and not advice.is_measured()):
+        advice.measure()
+    if not settings.REDIS_URL:
+        from kombu.transport.sqlalchemy import Transport
+
+        # As an option, it would be passed on to SQLAlchemy.
+        Transport.polling_interval = 0.05 if queue == "interactive" else 0.25
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    app.Worker(pool="solo", queues=[queue], hostname=f"{queue}-{os.getpid()}@%h", quiet=True, **alone).start()
+
+
+if __name__ == "__main__":  # As `relsift serve` starts it, holding the other end of standard input.
+    lifeline = os.dup(sys.stdin.fileno())
+    children.exit_after(lambda: os.read(lifeline, 1))
+    start_django()
+    work(sys.argv[1:])

@@ -12,11 +12,15 @@ from rest_framework.viewsets import GenericViewSet
 
 from annotator import routes
 from annotator.models import Project, Role
-from annotator.services import team
+from annotator.services import stale, team
 from mlcore.errors import InputError
 
 
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, stale.Conflict):
+        return Response(
+            {"detail": str(error), "versions": [one._asdict() for one in error.versions]}, status=409
+        )
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status=400)
     return exception_handler(error, context)

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from annotator.api.access import InProject
 from annotator.api.review_serializers import seen_field
-from annotator.models import Document
+from annotator.models import Document, Role
 from annotator.services import browsing, editing, edits, extracting, jobs, readings, sheet
 
 MAX_EDITS = 2_000
@@ -90,9 +90,13 @@ class Documents(InProject):
     def edits(self, request: Request, project: str, pk: str) -> Response:
         """Change its annotations: all of the edits or none. They are one decision, and are undone as one."""
         given = self.valid(Edits)
-        given["seen"] = self.as_owner_saw(given["seen"])
         change = editing.apply(
-            self.project, self.get_object(), given.pop("edits"), author=self.author, **given
+            self.project,
+            self.get_object(),
+            given.pop("edits"),
+            author=self.author,
+            is_owner=self.role == Role.OWNER,
+            **given,
         )
         return Response({"token": change.token}, status=201)
 

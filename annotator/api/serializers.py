@@ -47,6 +47,7 @@ class ProjectSerializer(s.ModelSerializer):
     class Meta:
         model = Project
         fields = ["name", "created_at"]
+        validators: list[Any] = []
 
 
 class JobSerializer(s.ModelSerializer):
@@ -101,10 +102,15 @@ class RunSerializer(s.ModelSerializer):
 class RelationSerializer(s.ModelSerializer):
     head_types = s.ListField(child=s.CharField(), required=False)
     tail_types = s.ListField(child=s.CharField(), required=False)
+    was = s.DictField(
+        write_only=True,
+        required=False,
+        help_text="The values that you read. A change since is answered with 409.",
+    )
 
     class Meta:
         model = Relation
-        fields = ["id", "name", "wording", "guideline", "key", "head_types", "tail_types", "symmetric"]
+        fields = ["id", "name", "wording", "guideline", "key", "head_types", "tail_types", "symmetric", "was"]
 
 
 class PredicateSerializer(s.ModelSerializer):

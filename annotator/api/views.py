@@ -17,6 +17,7 @@ from annotator.services import (
     advice,
     alignment,
     cross_check,
+    deleting,
     exporting,
     extracting,
     flag_state,
@@ -58,6 +59,14 @@ class Projects(ListModelMixin, GenericViewSet):
         received.is_valid(raise_exception=True)
         project = projects.create(received.validated_data["name"], owner=request.user)
         return Response(self.get_serializer(project).data, status=201)
+
+    @action(detail=False, methods=["post"])
+    def undelete(self, request: Request) -> Response:
+        """Bring back the project of this name that was deleted last."""
+        received = self.get_serializer(data=request.data)
+        received.is_valid(raise_exception=True)
+        deleting.undelete(project := deleting.deleted_named(received.validated_data["name"], request.user))
+        return Response(self.get_serializer(project).data)
 
 
 class Loop(InProject):

@@ -1,10 +1,8 @@
-import subprocess
-import sys
-
 from celery import shared_task
 
+from annotator.jobs import children
 from annotator.models import Project
-from annotator.services import advice, jobs, upkeep
+from annotator.services import deleting, jobs, upkeep
 
 
 @shared_task(name=jobs.TASK)
@@ -13,13 +11,8 @@ def run_job(job_id: int) -> None:
     queue = jobs.queue_of(job_id)
     if queue == "interactive":  # Except that someone is waiting for these, so their model stays loaded.
         jobs.run_queued(job_id)
-    if queue in (None, "interactive"):
-        return
-    # The job watches this pipe, and so ends when the worker does.
-    with subprocess.Popen(
-        [sys.executable, "-P", "-m", "annotator.jobs", str(job_id)], stdin=subprocess.PIPE
-    ) as process:
-        process.wait()
+    elif queue:
+        children.start("annotator.services.jobs.run_queued", job_id).join()
 
 
 @shared_task(name=upkeep.LEARN_TASK)
@@ -31,7 +24,6 @@ def learn(project_id: int) -> None:
         learning.refresh(project)
 
 
-@shared_task(name=advice.MEASURE_TASK)
-def measure() -> None:
-    """For the worker that trains, since its hardware is the one that counts."""
-    advice.measure()
+@shared_task(name=upkeep.PURGE_TASK)
+def purge() -> None:
+    deleting.purge()

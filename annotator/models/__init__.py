@@ -3,7 +3,7 @@ from annotator.models.audits import Audit, AuditItem
 from annotator.models.bootstraps import Bootstrap, Proposal
 from annotator.models.edits import Amendment, Completion
 from annotator.models.flags import EvidenceSet, FlagSet
-from annotator.models.jobs import Job, Upload
+from annotator.models.jobs import Job, Upload, Worker
 from annotator.models.knowledge import Entity, Triple
 from annotator.models.labels import Label, Verdict
 from annotator.models.log import Change, Snapshot
@@ -11,7 +11,7 @@ from annotator.models.projects import Project
 from annotator.models.runs import Evaluation, Mistake, Reading, Run
 from annotator.models.schema import Predicate, Relation
 from annotator.models.teamwork import Comment, Lease
-from annotator.models.texts import Corpus, Document, Mention, Parse
+from annotator.models.texts import Corpus, Deletion, Document, Mention, Parse
 
 __all__ = [
     "Amendment",
@@ -23,6 +23,7 @@ __all__ = [
     "Comment",
     "Completion",
     "Corpus",
+    "Deletion",
     "Document",
     "Entity",
     "Evaluation",
@@ -48,4 +49,5 @@ __all__ = [
     "Triple",
     "Upload",
     "Verdict",
+    "Worker",
 ]

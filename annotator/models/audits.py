@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
+from annotator.models.fields import Json
 from annotator.models.labels import Label
 from annotator.models.log import link
 from annotator.models.projects import Project
@@ -17,9 +18,7 @@ class Audit(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="audits")
     kind = models.CharField(max_length=10, choices=Kind)
     position = models.BigIntegerField(help_text="In the log, when it was drawn.")
-    population = models.JSONField(
-        default=dict, help_text="For each relation's name, the size of each stratum."
-    )
+    population = Json(default=dict, help_text="For each relation's name, the size of each stratum.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotator.models.fields import Json
 from annotator.models.log import link, text
 from annotator.models.projects import Project
 from annotator.models.schema import Relation
@@ -11,10 +12,8 @@ class Bootstrap(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="bootstraps")
     relation = link(Relation)
     author = models.CharField(max_length=150)
-    settings = models.JSONField()
-    rounds = models.JSONField(
-        default=list, help_text="For each, its warning and the pairs that the guard doubted."
-    )
+    settings = Json()
+    rounds = Json(default=list, help_text="For each, its warning and the pairs that the guard doubted.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -35,10 +34,10 @@ class Proposal(models.Model):
     bootstrap = models.ForeignKey(Bootstrap, models.CASCADE, related_name="proposals")
     round = models.IntegerField()
     pattern = text()
-    pair = models.JSONField(null=True, help_text="The id, name and type of its head and of its tail.")
+    pair = Json(null=True, help_text="The id, name and type of its head and of its tail.")
     score = models.FloatField()
     size = models.IntegerField(help_text="A pattern's pairs, or a pair's sentences.")
-    examples = models.JSONField(help_text="Each a text, with the spans of head and tail.")
+    examples = Json(help_text="Each a text, with the spans of head and tail.")
     decision = models.CharField(max_length=10, choices=Decision, default=Decision.OPEN)
     decided_by = text()
 

@@ -1,7 +1,10 @@
+from datetime import timedelta
 from pathlib import Path
 
 from django.db import models
+from django.utils import timezone
 
+from annotator.models.fields import Json, JsonWithPaths
 from annotator.models.projects import Project
 
 
@@ -25,15 +28,15 @@ class Job(models.Model):
     kind = models.CharField(max_length=20)
     title = models.TextField()
     author = models.CharField(max_length=150)
-    arguments = models.JSONField(default=dict)
+    arguments = JsonWithPaths(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     cancel_requested = models.BooleanField(default=False)
     process = models.TextField(blank=True, help_text="Host, process id and start time of its runner.")
     stage = models.TextField(blank=True)
     fraction = models.FloatField(null=True, help_text="Of the stage; null when unknown.")
-    log = models.JSONField(default=list)
-    epochs = models.JSONField(default=list)
-    result = models.JSONField(default=dict)
+    log = Json(default=list)
+    epochs = Json(default=list)
+    result = Json(default=dict)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
@@ -95,3 +98,22 @@ class Upload(models.Model):
     def path(self) -> Path:
         """Its one file or folder."""
         return next(self.folder.iterdir())
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(seen_at__gt=timezone.now() - timedelta(seconds=30))
+
+
+class Worker(models.Model):
+    """A process that takes jobs. It reports every few seconds."""
+
+    host = models.TextField()
+    pid = models.IntegerField()
+    queue = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.queue}@{self.host}"

@@ -2,6 +2,15 @@ from django.db import models
 
 from annotator.models.log import Logged, link, text
 from annotator.models.schema import Predicate
+from mlcore.errors import InputError
+
+LONGEST_KEY = 2_000  # bytes, which PostgreSQL can index
+
+
+def checked_key(key: str) -> str:
+    if len(key) > LONGEST_KEY // 4 and len(key.encode()) > LONGEST_KEY:
+        raise InputError(f"The id or mention “{key[:60]}…” is over {LONGEST_KEY:,} bytes long.")
+    return key
 
 
 class Entity(Logged):

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotator.models.fields import Json
 from annotator.models.projects import Project
 
 
@@ -111,7 +112,7 @@ class Snapshot(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")
     position = models.BigIntegerField()
     data_position = models.BigIntegerField()
-    schema = models.JSONField(help_text="The name that each relation id had.")
+    schema = Json(help_text="The name that each relation id had.")
     sentence_range = models.SmallIntegerField(null=True)
     flags = models.ForeignKey("FlagSet", models.RESTRICT, null=True, related_name="snapshots")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from django.db import models
 
+from annotator.models.fields import Json, JsonWithPaths
 from annotator.models.jobs import Job
 from annotator.models.log import Snapshot, link
 from annotator.models.projects import Project
@@ -35,8 +36,8 @@ class Run(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="runs")
     model = models.CharField(max_length=40)
     labels = models.CharField(max_length=10, help_text="The view it was trained on.")
-    settings = models.JSONField()
-    training_rows = models.JSONField(help_text="How many rows of each relation it was given.")
+    settings = JsonWithPaths()
+    training_rows = Json(help_text="How many rows of each relation it was given.")
     created_at = models.DateTimeField(auto_now_add=True)
     active_since = models.DateTimeField(null=True, help_text="Null if it never was, or was rolled back.")
     chosen = models.BooleanField(default=False, help_text="Someone chose it, or the run that it retrains.")
@@ -65,7 +66,7 @@ class Evaluation(models.Model):
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, related_name="+")
     split = models.CharField(max_length=10)
     verified_set = models.ForeignKey("Audit", models.CASCADE, null=True, related_name="+")
-    metrics = models.JSONField()
+    metrics = Json()
     digest = models.CharField(
         max_length=32, blank=True, help_text="Of the rows that a bag model was scored on."
     )
@@ -86,8 +87,8 @@ class Mistake(models.Model):
     document = link(Document)
     kind = models.CharField(max_length=20)
     of_relation = models.BooleanField()
-    gold = models.JSONField(null=True)
-    predicted = models.JSONField(null=True)
+    gold = Json(null=True)
+    predicted = Json(null=True)
 
     def __str__(self) -> str:
         return self.kind

@@ -1,5 +1,6 @@
 from django.db import models
 
+from annotator.models.fields import Json
 from annotator.models.log import Logged, link, text
 from mlcore import data
 from mlcore.data import NA
@@ -13,8 +14,8 @@ class Relation(Logged):
     wording = text()
     guideline = text()
     key = models.CharField(max_length=1, blank=True)
-    head_types = models.JSONField(default=list, blank=True)
-    tail_types = models.JSONField(default=list, blank=True)
+    head_types = Json(default=list, blank=True)
+    tail_types = Json(default=list, blank=True)
     symmetric = models.BooleanField(default=False)
     successor = link("self", null=True)
     successor_inverted = models.BooleanField(default=False)

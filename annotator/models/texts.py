@@ -1,11 +1,13 @@
 from collections.abc import Sequence
+from typing import Self
 
 import msgspec
 from django.db import models
 from xxhash import xxh3_64_intdigest
 
 from annotator.models.knowledge import Entity
-from annotator.models.log import Logged, link, text
+from annotator.models.log import Change, Logged, LoggedQuerySet, link, text
+from annotator.models.projects import Project
 from mlcore import data
 from mlcore.data import Span
 
@@ -24,6 +26,29 @@ class Corpus(Logged):
         return self.name
 
 
+class Deletion(models.Model):
+    """Of a corpus. Taking it back revives the rows, so this remembers that snapshots in between lack them."""
+
+    corpus = link(Corpus)
+    change = models.OneToOneField(Change, models.CASCADE, related_name="+")
+    ended = models.ForeignKey(Change, models.CASCADE, null=True, related_name="+")
+    is_final = models.BooleanField(default=False, help_text="Its texts have been erased.")
+
+    def __str__(self) -> str:
+        return f"deletion of {self.corpus}"
+
+
+class DocumentQuerySet(LoggedQuerySet["Document"]):
+    def visible(self, project: Project, position: int | None = None) -> Self:
+        found = super().visible(project, position)
+        if position is None:
+            return found
+        away = Deletion.objects.filter(
+            change__project=project, change__position__lte=position, ended__position__gt=position
+        )
+        return found.exclude(corpus__in=away.values("corpus"))
+
+
 class Document(Logged):
     corpus = link(Corpus)
     name = text(help_text="The id that its file gave it, or the file's name.")
@@ -38,6 +63,8 @@ class Document(Logged):
     sentences = text(help_text="As JSON. If empty, a raw one is split as needed, and any other is one.")
     # Last, because SQLite reads a row up to the column it needs.
     text = models.TextField()
+
+    objects = DocumentQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         indexes = [

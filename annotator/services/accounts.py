@@ -6,10 +6,10 @@ import secrets
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotator.models import ApiToken
+from annotator.services import locks
 from mlcore.errors import InputError
 
 
@@ -25,7 +25,7 @@ def is_setup_token(token: str) -> bool:
     return expected is not None and constant_time_compare(token, expected)
 
 
-@transaction.atomic
+@locks.turn()
 def create_owner(token: str, username: str, password: str) -> User:
     if not is_setup_token(token):
         raise InputError("This link has been used. Sign in instead.")

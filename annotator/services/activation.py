@@ -1,10 +1,9 @@
 """Choosing the run that orders the sentences or makes the suggestions, and going back to the one before."""
 
-from django.db import transaction
 from django.utils import timezone
 
 from annotator.models import Job, Run
-from annotator.services import attention, jobs, readings, snapshots, span_prediction, stored_labels
+from annotator.services import attention, jobs, locks, readings, snapshots, span_prediction, stored_labels
 from annotator.services.loaded_runs import LoadedSpanRun
 from annotator.services.work import Work
 from mlcore.errors import InputError
@@ -35,7 +34,7 @@ def activate(work: Work, *, run: int, instead_of: int | None = None) -> None:
         attention.complete(
             work, chosen, snapshot, flagging.supplied_labels(stored_labels.candidates(snapshot, work))
         )
-    with transaction.atomic():
+    with locks.turn(work.project):
         runs.filter(pk=instead_of or 0).update(active_since=None, chosen=False)
         runs.filter(pk=run).update(active_since=timezone.now(), chosen=True)
         work.finish(run=run, model=chosen.model)

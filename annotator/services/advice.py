@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -18,7 +19,7 @@ from annotator.services import stats
 from mlcore.models import MODELS, estimates
 from mlcore.models.estimates import Hardware, Workload
 
-MEASURE_TASK = "relsift.measure"
+MEASURED_FOR_SECONDS = 7 * 24 * 3600
 SAMPLE = 200
 PAIRS_FOR_A_LABEL = 5
 
@@ -33,10 +34,15 @@ def _path() -> Path:
     return site.RELSIFT_HOME / "hardware.json"
 
 
+def is_measured() -> bool:
+    return _path().exists() and time.time() - _path().stat().st_mtime < MEASURED_FOR_SECONDS
+
+
 def measure() -> None:
     """In a process of its own, since it loads torch."""
     command = [sys.executable, "-P", "-m", "mlcore.models.speed"]
-    _path().write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    with suppress(OSError, subprocess.CalledProcessError):  # The estimates can do without.
+        _path().write_bytes(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
 
 
 def hardware() -> Hardware:

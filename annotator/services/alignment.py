@@ -11,7 +11,7 @@ from django.db.models import Q, QuerySet
 from annotator.models import Amendment, Document, Entity, Job, Label, Mention, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, candidate_key
 from annotator.models.texts import spans_from
-from annotator.services import coverage, jobs, mentions, options, runs, tables
+from annotator.services import coverage, jobs, mentions, options, runs, stale, tables
 from annotator.services.coverage import Fact
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.schema import Schema
@@ -40,7 +40,10 @@ def plan(project: Project, *, author: str, settings: Mapping[str, Any] | None = 
     return jobs.plan(project, "align", "Align", author=author, settings=chosen)
 
 
-def plan_from_web(project: Project, *, author: str, settings: Mapping[str, Any]) -> Job:
+def plan_from_web(
+    project: Project, *, author: str, settings: Mapping[str, Any], was: stale.Values | None = None
+) -> Job:
+    settings = stale.merged(msgspec.structs.asdict(current_settings(project)), settings, was)
     options.refuse_server_paths(AlignSettings, settings, allowed=project.alignment)
     return plan(project, author=author, settings=settings)
 
@@ -101,9 +104,10 @@ class Labelling:
             self.found.update(
                 (m.head.entity, m.relation, m.tail.entity) for m in chain.from_iterable(matches)
             )
-            with draft.batch():
-                wanted = _new_labels(writer, self.schema, page, matches)
-                self.changed += _replace_labels(draft, writer, wanted, [row[0] for row in page])
+            for piece in draft.pieces(list(zip(page, matches, strict=True))):
+                with draft.batch():
+                    wanted = _new_labels(writer, self.schema, piece)
+                    self.changed += _replace_labels(draft, writer, wanted, [row[0] for row, _ in piece])
 
 
 def align(work: Work, *, settings: dict[str, Any]) -> None:
@@ -183,10 +187,8 @@ def _with_found_mentions(documents: list[data.Document], spert: Any) -> list[dat
     return documents
 
 
-def _new_labels(
-    writer: Writer, schema: Schema, page: list[Any], matches: list[list[Match]]
-) -> list[NewLabel]:
-    placed = [(document, match) for document, found in zip(page, matches, strict=True) for match in found]
+def _new_labels(writer: Writer, schema: Schema, matches: list[tuple[Any, list[Match]]]) -> list[NewLabel]:
+    placed = [(document, match) for document, found in matches for match in found]
     stored = writer.mentions(
         [(pk, text, mention) for (pk, _, text), match in placed for mention in (match.head, match.tail)],
         aligned=True,

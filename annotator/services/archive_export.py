@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, BinaryIO
 
 import msgspec
-from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.db.models import BooleanField, Exists, ExpressionWrapper, OuterRef, Q
 
 from annotator.models import (
     Amendment,
@@ -25,7 +25,7 @@ from annotator.models import (
 )
 from annotator.models.log import changes_after
 from annotator.models.texts import spans_from
-from annotator.services import tables
+from annotator.services import corpora, tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 from mlcore.formats import relsift
@@ -101,9 +101,13 @@ def _documents(
     snapshot: Snapshot, keys: dict[int, str], judged: set[int], progress: Progress
 ) -> Iterator[relsift.Document]:
     project, position = snapshot.project, snapshot.position
-    corpora = dict(Corpus.objects.of(project, position).values_list("pk", "name"))
-    documents = Document.objects.of(project, position)
-    unseen = changes_after(project, position)
+    names = dict(Corpus.objects.filter(project=project).values_list("pk", "name"))
+    documents, unseen = Document.objects.of(project, position), changes_after(project, position)
+    with_history = Document.objects.filter(corpora.with_history(project)).exclude(added__in=unseen)
+    deleted = {
+        *with_history.exclude(Exists(documents.filter(pk=OuterRef("pk")))).values_list("pk", flat=True)
+    }
+    documents |= Document.objects.filter(project=project, pk__in=tables.among(deleted))
     gone = ExpressionWrapper(Q(removed__isnull=False) & ~Q(removed__in=unseen), BooleanField())
 
     def rows(model: Any, page: list[Any], *fields: str) -> dict[int, list[Any]]:
@@ -144,7 +148,7 @@ def _documents(
         for pk, corpus, text, name, raw, tokens, split, complete, extra, sentences in page:
             index = {row[0]: at for at, row in enumerate(mentions[pk])}
             yield relsift.Document(
-                corpora[corpus],
+                names[corpus],
                 text,
                 name,
                 raw,
@@ -156,6 +160,7 @@ def _documents(
                 _from_json(extra),
                 pk if pk in completed else None,
                 spans_from(sentences),
+                pk in deleted,
             )
 
 

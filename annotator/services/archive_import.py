@@ -44,7 +44,7 @@ def restore(work: Work, path: Path) -> None:
     with path.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
     with open_draft(work) as draft:
-        if project.jobs.filter(result__archive=digest).exists():
+        if any(job.result.get("archive") == digest for job in project.jobs.filter(kind="import")):
             with transaction.atomic():
                 work.finish(added={}, notes=[f"{path.name} was restored here before."])
             return
@@ -115,7 +115,7 @@ class Restorer:
                 fields = structs.asdict(record) | {"relation": self.relations[record.relation]}
                 self.predicates[record.name] = self.draft.create(Predicate, **fields).pk
         elif kind is relsift.Document:
-            for corpus, run in groupby(numbered, lambda item: item[1].corpus):
+            for (corpus, _), run in groupby(numbered, lambda item: (item[1].corpus, item[1].removed)):
                 self._add_documents(corpus, list(run))
         else:
             self.later += numbered
@@ -225,6 +225,8 @@ class Restorer:
             zip((label.ref for label in records), self.writer.insert_labels(labels), strict=True)
         )
         self.draft.remove(Label, [self.labels[label.ref] for label in records if label.removed])
+        deleted = [pk for (_, record), (pk, _) in zip(numbered, stored, strict=True) if record.removed]
+        self.draft.remove_documents(deleted)
 
     def finish(self) -> None:
         project = self.draft.project

@@ -4,13 +4,12 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from annotator.models import Run, Snapshot
 from annotator.services import (
     attention,
     evaluation,
     label_views,
+    locks,
     runs,
     stored_labels,
 )
@@ -63,7 +62,7 @@ def train(work: Work, run: Run, settings: Any, checkpoints: Path) -> None:
     if supplied and not project.evidence_sets.filter(data_position__gte=taken.data_position).exists():
         flagging.Gathering(work, taken, supplied).publish()
     scores = evaluation.headlines(evaluations[0]) if evaluations else {}
-    with transaction.atomic():
+    with locks.turn(project):
         runs.succeed(run)
         run.save()
         for scored in evaluations:

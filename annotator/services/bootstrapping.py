@@ -124,9 +124,8 @@ def follow(old: Relation, new: Relation, *, inverted: bool) -> None:
 
 
 def running(bootstrap: Bootstrap) -> Job | None:
-    return bootstrap.project.jobs.filter(
-        kind=KIND, state__in=ACTIVE, arguments__bootstrap=bootstrap.pk
-    ).first()
+    active = bootstrap.project.jobs.filter(kind=KIND, state__in=ACTIVE)
+    return next((job for job in active if job.arguments.get("bootstrap") == bootstrap.pk), None)
 
 
 @transaction.atomic

@@ -8,7 +8,7 @@ from annotator.models import Change, Project
 
 
 def next_position(project: Project) -> int:
-    """Call it inside a transaction. The row's lock puts the project's writers in order."""
+    """Call it in the project's turn."""
     row = Project.objects.filter(pk=project.pk)
     row.update(position=F("position") + 1)
     project.position = row.values_list("position", flat=True).get()

@@ -93,7 +93,9 @@ def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Ch
     for claim, decision in decisions.items():
         if decision.label and decision.outcome != Kind.UNSURE and not claims[claim]:
             # Its label left the project while the reviewer was looking at it.
-            judged = Label.objects.get(pk=decision.label)
+            judged = Label.objects.filter(pk=decision.label, document__removed=None).first()
+            if judged is None:  # Its corpus was deleted.
+                continue
             Mention.objects.filter(pk__in=[judged.head_id, judged.tail_id]).update(removed=None)
             claims[claim].append(_restate(judged, claim, judged.origin, change))
             if change.position:

@@ -21,7 +21,7 @@ AUTHOR = "the demo"
 
 def ensure() -> Project:
     """It carries on where an interrupted start left off, and leaves a user's project alone."""
-    project = Project.objects.filter(name=NAME).first() or projects.create(NAME)
+    project = Project.objects.kept().filter(name=NAME).first() or projects.create(NAME)
     if (
         project.jobs.exclude(author__in=[AUTHOR, upkeep.AUTHOR]).exists()
         or project.jobs.filter(kind="train").exists()

@@ -1,11 +1,14 @@
 """Large changes: written in short transactions, out of sight, and published in one step."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from datetime import timedelta
+from typing import Any, TypeVar
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
+from django.utils import timezone
 
 from annotator.models import (
     Change,
@@ -21,7 +24,7 @@ from annotator.models import (
     Triple,
 )
 from annotator.models.log import Logged
-from annotator.services import changes, decisions, processes, tables
+from annotator.services import changes, decisions, locks, processes, tables
 from annotator.services.work import Work
 
 LOGGED: tuple[type[Logged], ...] = (
@@ -35,6 +38,10 @@ LOGGED: tuple[type[Logged], ...] = (
     Predicate,
     Relation,
 )
+Item = TypeVar("Item")
+# While people review, a draft writes this many items at a time, and pauses as long as that took.
+SHARING = 100
+REVIEW_PAUSED_AFTER = timedelta(seconds=20)
 
 
 class Draft:
@@ -44,10 +51,26 @@ class Draft:
         self.work = work
         self.project = work.project
         self.change = change
+        self._written, self._analysed = Counter[type[Logged]](), Counter[type[Logged]]()
+
+    def pieces(self, items: list[Item]) -> Iterator[list[Item]]:
+        """What to write in one batch each."""
+        latest = Change.objects.exclude(kind=Change.Kind.DATA).order_by("pk").last()
+        if latest is None or latest.created_at < timezone.now() - REVIEW_PAUSED_AFTER:
+            yield items
+            return
+        for piece in tables.batches(items, SHARING):
+            started = time.monotonic()
+            yield piece
+            time.sleep(time.monotonic() - started)
 
     @contextmanager
     def batch(self) -> Iterator[None]:
-        with transaction.atomic():
+        for model, count in self._written.items():
+            if count > 4 * self._analysed[model] + 1_000:
+                tables.analyse(model)
+                self._analysed[model] = count
+        with locks.turn(self.project):
             self.work.ensure_running()
             yield
 
@@ -66,10 +89,18 @@ class Draft:
         return model.objects.create(project=self.project, added=self.change, **fields)
 
     def insert(self, model: type[Logged], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> list[int]:
-        return tables.insert(model, columns, rows, project_id=self.project.pk, added_id=self.change.pk)
+        ids = tables.insert(model, columns, rows, project_id=self.project.pk, added_id=self.change.pk)
+        self._written[model] += len(ids)
+        return ids
 
     def remove(self, model: type[Logged], ids: Iterable[int]) -> None:
         tables.update(model, ["removed_id"], [(self.change.pk, pk) for pk in ids])
+
+    def remove_documents(self, ids: list[int]) -> None:
+        for model, field in ((Label, "document"), (Mention, "document"), (Document, "pk")):
+            model.objects.filter(removed=None, **{f"{field}__in": tables.among(ids)}).update(
+                removed=self.change
+            )
 
 
 @contextmanager
@@ -84,12 +115,12 @@ def open_draft(work: Work) -> Iterator[Draft]:
 
 def discard_if_unpublished(change: Change) -> None:
     entry = Change.objects.filter(pk=change.pk, position=None)
-    if not entry.exists():
-        return
+    with locks.turn(change.project):  # Its last batch may still be on its way.
+        if not entry.exists():
+            return
     for model in LOGGED:
         rows = model.objects.filter(project=change.project_id)
-        for page in tables.pages(rows.filter(added=change)):
-            model.objects.filter(pk__in=[pk for (pk,) in page]).delete()
+        tables.delete(rows.filter(added=change))
         for page in tables.pages(rows.filter(removed=change)):
             model.objects.filter(pk__in=[pk for (pk,) in page], removed=change).update(removed=None)
     entry.delete()
@@ -98,7 +129,7 @@ def discard_if_unpublished(change: Change) -> None:
 def _wait_for_turn(work: Work) -> Change:
     while True:
         try:
-            with transaction.atomic():
+            with locks.turn(work.project):
                 return work.project.changes.create(
                     kind=Change.Kind.DATA, author=work.job.author, job=work.job
                 )

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 from uuid import UUID, uuid4
 
-from django.db import transaction
-
 from annotator.models import (
     Amendment,
     Change,
@@ -19,7 +17,17 @@ from annotator.models import (
     Verdict,
 )
 from annotator.models.labels import DISPUTED, STANDING
-from annotator.services import changes, edits, mentions, pairing, schema, sentence_range, verdicts
+from annotator.services import (
+    changes,
+    edits,
+    locks,
+    mentions,
+    pairing,
+    schema,
+    sentence_range,
+    stale,
+    verdicts,
+)
 from annotator.services.mentions import State
 from mlcore.data import Span
 from mlcore.errors import InputError
@@ -28,7 +36,7 @@ Kind = Verdict.Kind
 CHANGED = "Someone may have changed it in the meantime."
 
 
-@transaction.atomic
+@locks.in_turn
 def apply(
     project: Project,
     document: Document,
@@ -37,17 +45,42 @@ def apply(
     author: str,
     token: UUID | None = None,
     seen: int | None = None,
+    is_owner: bool = False,
 ) -> Change:
-    """All or none, and undone as one. `token` and `seen` are as for verdicts."""
+    """All or none, and undone as one. What others did after the position `seen` is not overwritten."""
     if token and (earlier := project.changes.filter(token=token).first()):
         return earlier
     change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
+    if seen is not None:
+        _check_unchanged(document, wanted, author, seen)
+    seen = seen if is_owner else None
     editor = Editor(project, document, change, seen)
     for edit in wanted:
         getattr(editor, str(edit.__struct_config__.tag))(edit)
     verdicts.store(project, change, editor.verdicts, editor.schema, seen)
     mentions.settle(project, change, change)
     return change
+
+
+def _check_unchanged(document: Document, wanted: Sequence[edits.Edit], author: str, seen: int) -> None:
+    every = Amendment.objects.filter(document=document).standing()
+    unseen = every.filter(change__position__gt=seen).exclude(change__author=author)
+    for theirs in unseen.select_related("change", "mention", "entity").order_by("-pk"):
+        spans = {
+            (theirs.mention.start, theirs.mention.end),
+            *every.filter(mention=theirs.mention).values_list("start", "end"),
+        }
+        for edit in wanted:
+            if not isinstance(edit, edits.Judge | edits.Complete) and edit.span in spans:
+                what = f"The mention “{document.text[slice(*edit.span)][:60]}”"
+                versions = stale.Versions(what, _as_amended(theirs, document), edit.outcome(document.text))
+                raise stale.Conflict([versions], theirs.change.author)
+
+
+def _as_amended(state: Amendment, document: Document) -> str:
+    linked = f", linked to {state.entity}" if state.entity else ""
+    words = document.text[state.start : state.end][:60]
+    return "deleted" if state.deleted else f"“{words}” as {state.type or 'a mention'}{linked}"
 
 
 class Editor:
@@ -156,8 +189,9 @@ class Editor:
             return self._at(edit.span)
         present = self._existing(edit.span)
         if edit.was != present[0].type:
-            raise InputError(
-                f"{self._quote(edit.span)} no longer has the type {edit.was or 'none'}. {CHANGED}"
+            theirs = present[0].type or "without a type"
+            raise stale.Conflict(
+                [stale.Versions(self._quote(edit.span), theirs, edit.outcome(self.document.text))]
             )
         return present
 

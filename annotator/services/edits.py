@@ -24,10 +24,16 @@ class Mark(_Edit, tag="mark"):
     was: Name | None = None
     suggested: bool = False
 
+    def outcome(self, text: str) -> str:
+        return self.type or "a mention"
+
 
 class Resize(_Edit, tag="resize"):
     span: Span
     to: Span
+
+    def outcome(self, text: str) -> str:
+        return f"resized to “{text[slice(*self.to)][:60]}”"
 
 
 class Link(_Edit, tag="link"):
@@ -36,12 +42,18 @@ class Link(_Edit, tag="link"):
     span: Span
     entity: Name = ""
 
+    def outcome(self, text: str) -> str:
+        return f"linked to {self.entity or 'nothing'}"
+
 
 class Delete(_Edit, tag="delete"):
     """Delete a mention with its labels, or dismiss a suggested one. `was` is as for marking."""
 
     span: Span
     was: Name | None = None
+
+    def outcome(self, text: str) -> str:
+        return "deleted"
 
 
 class Judge(_Edit, tag="judge"):

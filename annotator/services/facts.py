@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 import numpy as np
-from django.db import transaction
 
 from annotator.models import Change, Entity, Label, Predicate, Project, Relation, Snapshot, Triple, Verdict
-from annotator.services import coverage, tables, verdicts
+from annotator.services import coverage, locks, tables, verdicts
 from annotator.services.cards import Deck
 from annotator.services.queue import Claim, Filters
 from annotator.services.sentences import Sentence
@@ -104,7 +103,7 @@ def _known(deck: Deck, claims: Iterable[Claim]) -> set[Claim]:
     }
 
 
-@transaction.atomic
+@locks.in_turn
 def decide(project: Project, *, head: str, relation: str, tail: str, accept: bool, author: str) -> Change:
     """Accepting adds the triple, and relabels the sentences shown. Refusing leaves them without it."""
     deck = Deck(project, Filters())

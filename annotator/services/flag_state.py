@@ -9,7 +9,7 @@ from django.conf import settings
 from xxhash import xxh3_128_hexdigest
 
 from annotator.models import Job, Project
-from annotator.services import jobs, options, scores
+from annotator.services import jobs, locks, options, scores, stale
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 from mlcore.flags.settings import FlagSettings
@@ -19,7 +19,12 @@ def current_settings(project: Project, changes: Mapping[str, Any] | None = None)
     return options.parse(FlagSettings, {**project.flagging, **(changes or {})})
 
 
-def change_settings(project: Project, changes: Mapping[str, Any], *, from_web: bool) -> None:
+@locks.in_turn
+def change_settings(
+    project: Project, changes: Mapping[str, Any], *, from_web: bool, was: stale.Values | None = None
+) -> None:
+    project.refresh_from_db()
+    changes = stale.merged(msgspec.structs.asdict(current_settings(project)), changes, was)
     if from_web:
         options.refuse_server_paths(FlagSettings, changes, allowed=project.flagging)
     project.flagging = msgspec.to_builtins(current_settings(project, changes))

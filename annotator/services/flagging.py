@@ -15,6 +15,7 @@ from annotator.services import (
     cross_check,
     flag_state,
     learning,
+    locks,
     snapshots,
     stored_labels,
 )
@@ -122,7 +123,7 @@ class Gathering:
         self.work.step("Weighing the evidence")
         weighed, name = evidence.weigh(self.clues, self.inquiry.odds), f"evidence-{uuid4().hex}"
         weighed.save(flags_file(self.project, name))
-        with transaction.atomic():
+        with locks.turn(self.project):
             self.work.ensure_running()
             # A job on older labels must not replace what a later one has found.
             if not self.project.evidence_sets.filter(data_position__gt=self.data_position).exists():

@@ -1,11 +1,13 @@
 """Importing raw corpora and ready-made labels."""
 
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from annotator import models
 from annotator.models import Job, Label, Project
+from annotator.models.knowledge import checked_key
 from annotator.models.labels import candidate_key
 from annotator.services import (
     archive_import,
@@ -85,7 +87,8 @@ def import_data(
         for path in map(Path, paths):
             corpus = path.name if len(paths) <= jobs.FILES_NAMED else jobs.name_files(paths)
             items = screen.good(formats.read(path, format=format, options=options, progress=work))
-            for batch in tables.batches_of_text(items, lambda item: len(getattr(item, "text", ""))):
+            batches = tables.batches_of_text(items, lambda item: len(getattr(item, "text", "")))
+            for batch in chain.from_iterable(map(draft.pieces, batches)):
                 documents = [item for item in batch if isinstance(item, Document)]
                 if split and not all(map(document_import.is_annotated, documents)):
                     raise InputError(
@@ -165,7 +168,7 @@ def _add_rows(
                 IMPORTED,
                 given or split_of_pair(*row.pair),
                 bool(given),
-                row.id,
+                checked_key(row.id),
                 to_json(row.extra),
                 distance,
             )

@@ -13,7 +13,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from annotator.models import Job, Project
+from annotator.models import Job, Project, Worker
 from annotator.models.jobs import ACTIVE
 from annotator.services import processes
 from annotator.services.work import Cancelled, Work
@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 TASK = "relsift.run_job"
 # Each queue has its own worker, so that learning from a verdict never waits for an import or for training.
 QUEUES = ("data", "models", "evidence", "learn", "interactive")
+GPU = "gpu"
 KINDS = {
     "import": ("data", "importing.import_data"),
     "kb": ("data", "knowledge.import_kb"),
@@ -35,6 +36,8 @@ KINDS = {
     "bootstrap": ("data", "bootstrap_rounds.advance"),
     "dropped": ("data", "dropped_labels.preview"),
     "restructure": ("data", "restructuring.restructure"),
+    "delete": ("data", "corpora.delete"),
+    "undelete": ("data", "corpora.undelete"),
     "train": ("models", "training.train"),
     "evaluate": ("models", "evaluation.evaluate"),
     "compare": ("models", "comparison.compare"),
@@ -52,7 +55,7 @@ KINDS = {
     "path": ("interactive", "paths.trace"),
     "extract": ("interactive", "extracting.extract"),
 }
-RESEND_AFTER = timedelta(minutes=1)
+RESEND_AFTER = timedelta(seconds=15)
 INTERACTIVE_KEPT = timedelta(minutes=5)
 FILES_NAMED = 3
 ANSWER_SECONDS = 120
@@ -107,7 +110,12 @@ def _succeeded(job: Job) -> Job:
 
 def run_queued(job_id: int) -> None:
     if _claim(job_id):
-        _perform(Job.objects.select_related("project").get(pk=job_id), SILENT)
+        job = Job.objects.select_related("project").get(pk=job_id)
+        about = {"job": job.pk, "kind": job.kind, "project": job.project.name}
+        logger.info("Job started", extra=about)
+        _perform(job, SILENT)
+        job.refresh_from_db()
+        logger.info("Job ended", extra=about | {"state": job.state, "seconds": job.seconds})
 
 
 def queue_of(job_id: int) -> str | None:
@@ -158,10 +166,15 @@ def file_of(job: Job, beside: str = "") -> Path | None:
     return path if path.is_file() else None
 
 
-def reconcile(*, resend_after: timedelta = RESEND_AFTER) -> None:
+def resend_all() -> None:
+    """With the next `reconcile`."""
+    Job.objects.filter(state=Job.State.QUEUED).update(heartbeat_at=None)
+
+
+def reconcile() -> None:
     """Make up for killed processes, and for messages that the broker lost."""
     processes.fail_interrupted_jobs()
-    overdue = Q(heartbeat_at=None) | Q(heartbeat_at__lt=timezone.now() - resend_after)
+    overdue = Q(heartbeat_at=None) | Q(heartbeat_at__lt=timezone.now() - RESEND_AFTER)
     for job in Job.objects.filter(overdue, state=Job.State.QUEUED).order_by("pk"):
         _send(job)
 
@@ -172,8 +185,17 @@ def send(task: str, *arguments: int, queue: str) -> None:
     current_app.send_task(task, arguments, queue=queue)
 
 
+def _route(job: Job) -> str:
+    """Models go to the GPU workers if there are any. So do flags, unless they would wait behind a model."""
+    queue = KINDS[job.kind][0]
+    if queue not in ("models", "evidence") or not Worker.objects.alive().filter(queue=GPU).exists():
+        return queue
+    models = Job.objects.filter(state__in=ACTIVE, kind__in=[k for k in KINDS if KINDS[k][0] == "models"])
+    return queue if queue == "evidence" and models.exists() else GPU
+
+
 def _send(job: Job) -> None:
-    send(TASK, job.pk, queue=KINDS[job.kind][0])
+    send(TASK, job.pk, queue=_route(job))
     Job.objects.filter(pk=job.pk, state=Job.State.QUEUED).update(heartbeat_at=timezone.now())
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.models import Entity, Job, Project, Triple
+from annotator.models.knowledge import checked_key
 from annotator.services import jobs, tables
 from annotator.services.drafts import Draft, open_draft
 from annotator.services.predicates import Predicates
@@ -32,7 +33,7 @@ def import_kb(work: Work, *, paths: list[str], skip_bad_rows: bool, **reading: A
         taken_over: list[int] = []
         files = (formats.read_kb(Path(path), options=options, progress=work) for path in paths)
         items = screen.good(chain.from_iterable(files))
-        for batch in tables.batches(items):
+        for batch in chain.from_iterable(map(draft.pieces, tables.batches(items))):
             triples = [item for item in batch if isinstance(item, formats.Triple)]
             with draft.batch():
                 ids = names.add(chain.from_iterable(map(_entities, batch)))
@@ -86,7 +87,7 @@ class Names:
         for entity in entities:
             after[entity.id] = _merged(after.get(entity.id, ("", "", "", True)), entity)
         self._edits |= {ids[key]: after[key] for key in before if after[key] != before[key]}
-        new = [key for key in after if key not in ids]
+        new = [checked_key(key) for key in after if key not in ids]
         ids.update(
             zip(
                 new,

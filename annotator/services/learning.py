@@ -8,13 +8,12 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
-from django.db import transaction
 from django.db.models import Count
 
 from annotator.models import EvidenceSet, FlagSet, Project, Verdict
 from annotator.models.flags import flags_file
 from annotator.models.labels import REJECTED
-from annotator.services import attention, decisions, flag_state, scores
+from annotator.services import attention, decisions, flag_state, locks, scores
 from annotator.services.schema import Schema
 from mlcore.arrays import Arrays
 from mlcore.flags import learner
@@ -59,7 +58,7 @@ def refresh(project: Project) -> FlagSet | None:
     project = Project.objects.get(pk=project.pk)
     if flag_state.is_behind(project):
         flags = _learn(project, project.evidence_sets.latest("pk"))
-        with transaction.atomic():
+        with locks.turn(project):
             if project.evidence_sets.filter(pk=flags.evidence_id or 0).exists():
                 flags.save()
         _prune(project)
@@ -127,7 +126,7 @@ def _verdicts(project: Project, labels: Labels, clues: Clues) -> tuple[learner.V
 
 def _prune(project: Project) -> None:
     """Flags that a snapshot names stay for good."""
-    with transaction.atomic():
+    with locks.turn(project):
         old_flags = list(project.flag_sets.filter(snapshots=None)[VERSIONS_KEPT:])
         old_evidence = list(project.evidence_sets.all()[VERSIONS_KEPT:])
         retired = {row.file for row in old_flags} | {

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotator.models import Label, Lease, Project
-from annotator.services import tables
+from annotator.services import locks, tables
 from annotator.services.queue import Claim
 from mlcore.data import pair_fraction
 
@@ -34,7 +33,7 @@ def is_taken(claim: Claim, reviewer: str) -> bool:
     return _on(claim).filter(until__gt=timezone.now()).exclude(reviewer=reviewer).exists()
 
 
-@transaction.atomic
+@locks.in_turn
 def take(project: Project, claim: Claim, reviewer: str) -> bool:
     """False if someone else has it now."""
     now = timezone.now()
@@ -76,7 +75,7 @@ def wanting_opinion(project: Project, reviewer: str, relation: int | None, *, an
     return map(Claim._make, dict.fromkeys(found))
 
 
-@transaction.atomic
+@locks.in_turn
 def pass_over(project: Project, claim: Claim, reviewer: str) -> None:
     """They have nothing to add to it."""
     _hold(project, claim, reviewer, until=timezone.now(), done=True)

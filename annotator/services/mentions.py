@@ -7,8 +7,9 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from annotator.models import Amendment, Change, Completion, Document, Entity, Label, Mention, Project
+from annotator.models.knowledge import checked_key
 from annotator.models.texts import spans_from
-from annotator.services import tables
+from annotator.services import locks, stale, tables
 from mlcore import data
 from mlcore.errors import InputError
 
@@ -123,7 +124,7 @@ def _bag_entity(label: Label, mention: Mention, state: State | None, change: Cha
 def entity_called(name: str, change: Change) -> Entity:
     """A mention that is linked to nothing stands for the entity whose id is its text."""
     entity, _ = Entity.objects.get_or_create(
-        project=change.project, key=name, defaults={"name": name, "added": change}
+        project=change.project, key=checked_key(name), defaults={"name": name, "added": change}
     )
     # An import that is under way may have added it, and would take it back if it failed.
     if change.position:
@@ -142,8 +143,12 @@ def add_types(project: Project, names: Iterable[str]) -> None:
         set_types(project, [*project.mention_types, *new][:MAX_TYPES])
 
 
-def set_types(project: Project, names: list[str]) -> None:
+@locks.in_turn
+def set_types(project: Project, names: list[str], was: stale.Values | None = None) -> None:
     """The types that the editor offers. Mentions keep theirs."""
+    project.refresh_from_db(fields=["mention_types"])
+    now = {"types": project.mention_types}
+    names = (now | stale.merged(now, {"types": names}, was))["types"]
     if len(names) > MAX_TYPES or any(len(name) > MAX_TYPE_NAME for name in names):
         raise InputError(f"A project takes {MAX_TYPES} mention types of {MAX_TYPE_NAME} characters at most.")
     project.mention_types = list(dict.fromkeys(names))

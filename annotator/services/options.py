@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 import msgspec
+from django.conf import settings as site
 
 from mlcore.errors import InputError
 
@@ -58,7 +59,7 @@ def parse(settings: type[Settings], values: Mapping[str, Any], unused: Collectio
 def refuse_server_paths(
     settings: type[msgspec.Struct], values: Mapping[str, Any], allowed: Mapping[str, Any] | None = None
 ) -> None:
-    """Someone on the web must not make the server read a file or a folder of their choosing.
+    """Someone on the web must not make the server read a file or a folder, but for the allowed ones.
 
     `allowed` holds settings that the command line has made, which a form sends back.
     """
@@ -66,6 +67,8 @@ def refuse_server_paths(
         given = set(_parts(option, values.get(option.name))) - set(
             _parts(option, (allowed or {}).get(option.name))
         )
+        if option.marked("path") or option.marked("model"):
+            given = {name for name in given if not _is_allowed(name)}
         if given and option.marked("path"):
             raise InputError(f"Upload the file for “{option.name}”. Only the command line takes a path.")
         if option.marked("model") and any(
@@ -74,6 +77,12 @@ def refuse_server_paths(
             raise InputError(
                 f"“{option.name}” takes a Hugging Face name here. Only the command line takes a folder."
             )
+
+
+def _is_allowed(name: str) -> bool:
+    return "\0" not in name and any(
+        Path(name).resolve().is_relative_to(folder.resolve()) for folder in site.ALLOWED_FOLDERS
+    )
 
 
 def without_server_paths(settings: type[msgspec.Struct], values: Mapping[str, Any]) -> dict[str, Any]:

@@ -102,7 +102,9 @@ class Imported:
 
     @cached_property
     def _known(self) -> set[int]:
-        pages = tables.document_pages(Document.objects.filter(project=self.writer.draft.project), "text")
+        pages = tables.document_pages(
+            Document.objects.filter(project=self.writer.draft.project, removed=None), "text"
+        )
         return {key_of(text) for _, text in chain.from_iterable(pages)}
 
     def take(self, documents: list[data.Document]) -> list[data.Document]:

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count
 
 from annotator.models import Predicate, Project, Relation, Triple
+from annotator.services import locks
 from annotator.services.drafts import Draft
 from annotator.services.schema import MAX_NAME, MAX_RELATIONS
 from mlcore.errors import InputError
@@ -50,7 +50,7 @@ def with_triples(project: Project) -> list[Any]:
     return sorted(found, key=lambda predicate: -predicate.triples)
 
 
-@transaction.atomic
+@locks.in_turn
 def choose(project: Project, *, use: Collection[str] = (), skip: Collection[str] = ()) -> None:
     """Say which predicates the next alignment takes."""
     predicates = Predicate.objects.of(project)

@@ -104,8 +104,7 @@ def drop_outdated(job: Job) -> None:
     """Those that a finished job has replaced, and those of jobs that failed."""
     same = Reading.objects.filter(document=OuterRef("document"), out_of_fold=OuterRef("out_of_fold"), job=job)
     others = Reading.objects.filter(project=job.project_id).exclude(job=job).exclude(job__state__in=ACTIVE)
-    for page in tables.pages(others.filter(Exists(same) | ~Q(job__state=Job.State.DONE))):
-        Reading.objects.filter(pk__in=[pk for (pk,) in page]).delete()
+    tables.delete(others.filter(Exists(same) | ~Q(job__state=Job.State.DONE)))
 
 
 def replace_in_place(job: Job, document: int) -> None:
@@ -120,7 +119,7 @@ def next_document(project: Project, queue: str, after: int | None = None) -> int
     """The one that follows `after` in a queue. Past the end it starts over, with what was skipped."""
     checking = queue == "check"
     read = published(project).filter(out_of_fold=checking)
-    waiting = read.filter(document__complete=checking).exclude(document=after or 0)
+    waiting = read.filter(document__complete=checking, document__removed=None).exclude(document=after or 0)
     unread = Document.objects.of(project).filter(
         ~Exists(read.filter(document=OuterRef("pk"))), complete=False
     )

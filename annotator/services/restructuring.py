@@ -1,6 +1,7 @@
 """Merging and inverting relations, before or after review."""
 
 import re
+from itertools import chain
 
 from django.db.models import F
 
@@ -78,7 +79,7 @@ def _move_labels(draft: Draft, old: Relation, new: Relation, invert: bool) -> in
     writer, moved = Writer(draft), 0
     labels = Label.objects.filter(project=draft.project, relation=old, removed=None)
     total = labels.count()
-    for page in tables.pages(labels, *NewLabel._fields):
+    for page in chain.from_iterable(map(draft.pieces, tables.pages(labels, *NewLabel._fields))):
         draft.work.step("Moving labels", moved, total)
         copies = [NewLabel(*row[1:])._replace(relation_id=new.pk) for row in page]
         copies = [_inverted(label) for label in copies] if invert else copies

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Any, cast
 
-from django.db import transaction
 from msgspec.structs import replace
 
 from annotator.models import Project, Relation, Snapshot
 from annotator.models.labels import reverse
 from annotator.models.log import changes_after
+from annotator.services import locks, stale
 from mlcore import data
 from mlcore.data import NA
 from mlcore.errors import InputError
@@ -72,13 +72,18 @@ def claim_wording(relation: Relation) -> str:
     return relation.value.wording
 
 
-@transaction.atomic
-def save_relation(project: Project, relation: Relation | None, **fields: Any) -> Relation:
+@locks.in_turn
+def save_relation(
+    project: Project, relation: Relation | None, *, was: stale.Values | None = None, **fields: Any
+) -> Relation:
     """Edit or rename a relation, or add one. Labels and verdicts refer to its id, so they stay."""
     if relation is None:
         relation = Relation(project=project, added=project.changes.earliest("pk"))
     elif relation.is_na and fields.get("name", NA) != NA:
         raise InputError("NA cannot be renamed.")
+    else:
+        relation.refresh_from_db()
+        fields = stale.merged(vars(relation), fields, was)
     for name, value in fields.items():
         setattr(relation, name, value)
     check(relation, Relation.objects.filter(project=project, removed=None).exclude(pk=relation.pk))

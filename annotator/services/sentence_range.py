@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from django.db import transaction
 from django.db.models import Count
 from msgspec import Meta, Struct
 
 from annotator.models import Change, Document, Label, Project, Snapshot
 from annotator.models.texts import spans_from
-from annotator.services import changes, options
+from annotator.services import changes, locks, options, stale
 from annotator.services.drafts import Draft
 from mlcore import sentences
 from mlcore.data import NA, Row, Span
@@ -35,13 +34,20 @@ def current(project: Project) -> dict[str, Any]:
     return {name: getattr(project, name) for name in ProjectSettings.__struct_fields__}
 
 
-@transaction.atomic
-def change(project: Project, values: Mapping[str, Any], *, author: str, from_web: bool) -> None:
+@locks.in_turn
+def change(
+    project: Project,
+    values: Mapping[str, Any],
+    *,
+    author: str,
+    from_web: bool,
+    was: stale.Values | None = None,
+) -> None:
     """A new range makes a new snapshot, since other labels are in use."""
     project.refresh_from_db()
     if from_web:
         options.refuse_server_paths(ProjectSettings, values, allowed=current(project))
-    chosen = options.parse(ProjectSettings, current(project) | dict(values))
+    chosen = options.parse(ProjectSettings, current(project) | stale.merged(current(project), values, was))
     if chosen.sentence_range != project.sentence_range:
         changes.append(project, Change.Kind.DATA, author=author)
         project.data_position = project.position

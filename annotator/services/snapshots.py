@@ -1,9 +1,8 @@
 from copy import copy
 from typing import Any
 
-from django.db import transaction
-
 from annotator.models import Project, Snapshot
+from annotator.services import locks
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -11,11 +10,10 @@ VIEWS = ("reviewed", "original", "cleaned")
 LISTED = 50
 
 
-@transaction.atomic
 def now(project: Project, view: str = "reviewed") -> Snapshot:
     """The project as it is, unsaved. Only a snapshot for the cleaned view names flags."""
     project.refresh_from_db()
-    names = {str(pk): relation.name for pk, relation in Schema.of(project).relations.items()}
+    names = {str(pk): one.name for pk, one in Schema.of(project, project.position).relations.items()}
     flags = project.flag_sets.first() if view == "cleaned" else None
     if view == "cleaned" and flags is None:
         raise InputError("The cleaned view needs flags. Flag the labels first.")
@@ -38,7 +36,7 @@ def now(project: Project, view: str = "reviewed") -> Snapshot:
     )
 
 
-@transaction.atomic
+@locks.in_turn
 def take(project: Project, view: str = "reviewed") -> Snapshot:
     """Keep it, and its flags, for good. While nothing changes, that stays the same snapshot."""
     new = now(project, view)

@@ -131,7 +131,7 @@ def summary(project: Project) -> dict[str, Any]:
 
 def _mentions_by_people(project: Project) -> int:
     """Those that they drew, less the supplied ones that they deleted."""
-    amendments = Amendment.objects.filter(project=project).standing()
+    amendments = Amendment.objects.filter(project=project, document__removed=None).standing()
     supplied = Mention.objects.visible(project).filter(pk__in=amendments.values("mention"), drawn=False)
     return sum(not state.deleted for state in mentions.amended(amendments).values()) - supplied.count()
 

@@ -1,19 +1,20 @@
 """Reading and writing many rows at once, without a model instance for each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import msgspec
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 Item = TypeVar("Item")
 
-# Small enough that a reviewer's verdict never waits long for the database.
 BATCH = 2_000
 BATCH_CHARACTERS = 2_000_000
-# SQLite takes 32,766 variables in a statement.
-VARIABLES = 30_000
+_KEYS_AT_ONCE = 50_000
+_FEW = 100
 
 
 def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
@@ -52,33 +53,98 @@ def document_pages(documents: QuerySet[Any], *fields: str) -> Iterator[list[Any]
         yield list(page.order_by("pk").values_list("pk", *fields))
 
 
+def among(keys: Collection[Any]) -> Any:
+    """For `__in`. Many numbers or strings go as one parameter, which spares Django the work on each."""
+    if len(keys) < _FEW:
+        return keys
+    select = "SELECT value FROM json_each(%s)"
+    if connection.vendor == "postgresql":
+        kind = "text" if isinstance(next(iter(keys)), str) else "bigint"
+        select = f"SELECT json_array_elements_text(%s::json)::{kind}"
+    return RawSQL(select, [msgspec.json.encode(list(keys)).decode()])
+
+
 def values_among(rows: QuerySet[Any], field: str, keys: Iterable[Any], *fields: str) -> Iterator[Any]:
     """Tuples of `fields` for the rows whose `field` is one of any number of keys."""
-    for batch in batches(keys, VARIABLES):
-        yield from rows.filter(**{f"{field}__in": batch}).values_list(*fields)
+    for batch in batches(keys, _KEYS_AT_ONCE):
+        yield from rows.filter(**{f"{field}__in": among(batch)}).values_list(*fields)
 
 
 def insert(
     model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], **shared: int
 ) -> list[int]:
     """Return the new rows' ids, in order. `shared` columns have one value for all rows."""
-    names = ", ".join(map(connection.ops.quote_name, [*shared, *columns]))
-    values = f"({', '.join([*(f'{value:d}' for value in shared.values()), *['%s'] * len(columns)])})"
-    statement = f"INSERT INTO {model._meta.db_table} ({names})"
-    ids: list[int] = []
+    rows, ids = list(rows), list[int]()
     with connection.cursor() as cursor:
+        if connection.vendor == "postgresql" and len(rows) >= _FEW:
+            cursor.execute(f"SELECT nextval({_sequence(model)}) FROM generate_series(1, %s)", [len(rows)])
+            ids, common = [pk for (pk,) in cursor.fetchall()], shared.values()
+            copy(
+                model,
+                ["id", *shared, *columns],
+                ((pk, *common, *row) for pk, row in zip(ids, rows, strict=True)),
+            )
+            return ids
+        values = f"({', '.join([*(f'{value:d}' for value in shared.values()), *['%s'] * len(columns)])})"
         # Equal batches reuse the compiled statement.
-        for batch in batches(rows, 100):
+        for batch in batches(rows, _FEW):
             cursor.execute(
-                f"{statement} VALUES {', '.join([values] * len(batch))} RETURNING id",
+                f"INSERT INTO {_target(model, [*shared, *columns])} "
+                f"VALUES {', '.join([values] * len(batch))} RETURNING id",
                 list(chain.from_iterable(batch)),
             )
             ids += sorted(pk for (pk,) in cursor.fetchall())
     return ids
 
 
+def copy(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Insert rows that bring their own ids."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with (
+                connection.wrap_database_errors,
+                cursor.copy(f"COPY {_target(model, columns)} FROM STDIN") as stream,
+            ):
+                for row in rows:
+                    stream.write_row(row)
+        else:
+            values = ", ".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {_target(model, columns)} VALUES ({values})", rows)  # type: ignore[arg-type]
+
+
+def skip_used_ids(model: type[Model]) -> None:
+    """After rows were copied in. SQLite does it unasked."""
+    if connection.vendor == "postgresql":
+        sequence, table = _sequence(model), model._meta.db_table
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT setval({sequence}, greatest(max(id), nextval({sequence}))) FROM {table}")
+
+
+def analyse(model: type[Model]) -> None:
+    """PostgreSQL plans by statistics, which it renews too late for a table that is growing fast."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET default_statistics_target = 20")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
+
+
 def update(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each row holds the new values, then the id."""
-    assignments = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
-    with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", rows)
+    if rows:
+        assignments = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
+        with connection.cursor() as cursor:
+            cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", rows)
+
+
+def delete(rows: QuerySet[Any]) -> None:
+    """A page at a time, so that nobody waits long for the database."""
+    for page in pages(rows):
+        rows.model._base_manager.filter(pk__in=among([pk for (pk,) in page])).delete()
+
+
+def _target(model: type[Model], columns: Sequence[str]) -> str:
+    return f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
+
+
+def _sequence(model: type[Model]) -> str:
+    return f"'{model._meta.db_table}_id_seq'"

@@ -13,7 +13,7 @@ from django.utils import timezone
 from msgspec import Meta, Struct
 
 from annotator.models import Invitation, Membership, Project, Role
-from annotator.services import accounts, options
+from annotator.services import accounts, locks, options, stale
 from mlcore.errors import InputError
 
 INVITATION_LASTS = timedelta(days=7)
@@ -30,8 +30,10 @@ def sharing(project: Project) -> dict[str, Any]:
     return {name: getattr(project, name) for name in SharingSettings.__struct_fields__}
 
 
-def change_sharing(project: Project, values: Mapping[str, Any]) -> None:
-    chosen = options.parse(SharingSettings, sharing(project) | dict(values))
+@locks.in_turn
+def change_sharing(project: Project, values: Mapping[str, Any], was: stale.Values | None = None) -> None:
+    project.refresh_from_db()
+    chosen = options.parse(SharingSettings, sharing(project) | stale.merged(sharing(project), values, was))
     project.shared_bags, project.opinions = chosen.shared_bags, chosen.opinions
     project.save(update_fields=SharingSettings.__struct_fields__)
 
@@ -51,7 +53,7 @@ def member(project: Project, username: str) -> User:
     raise InputError(f"“{username}” is no member of {project}. Send them an invitation.")
 
 
-@transaction.atomic
+@locks.in_turn
 def set_role(project: Project, user: User, role: str) -> None:
     """No role removes them. Their verdicts stay."""
     owners = list(project.memberships.filter(role=Role.OWNER).values_list("user", flat=True))

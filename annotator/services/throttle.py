@@ -3,11 +3,11 @@
 from datetime import timedelta
 from unicodedata import normalize
 
-from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
 from annotator.models import LoginAttempt
+from annotator.services import locks
 
 WINDOW = timedelta(minutes=15)
 PER_NAME_AND_ADDRESS = 10
@@ -19,7 +19,7 @@ def _name(username: str) -> str:
     return normalize("NFKC", username).strip().casefold().replace("\0", "")[:150]
 
 
-@transaction.atomic
+@locks.turn()
 def admits(username: str, address: str) -> bool:
     """It counts the attempt before the password is checked, or many at once would all get through."""
     LoginAttempt.objects.filter(at__lt=timezone.now() - WINDOW).delete()

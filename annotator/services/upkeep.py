@@ -1,4 +1,4 @@
-"""What a running server starts without being asked: flags for new labels, learning, and retraining."""
+"""What a running server starts without being asked: recovery, flags, learning and retraining."""
 
 import time
 from contextlib import suppress
@@ -11,6 +11,8 @@ from mlcore.errors import InputError
 
 AUTHOR = "relsift"
 LEARN_TASK = "relsift.learn"
+PURGE_TASK = "relsift.purge"
+PURGE_SECONDS = 3_600
 RECHECK_SECONDS = 3
 RESEND_SECONDS = 30
 
@@ -24,10 +26,15 @@ class Upkeep:
         # For those that are behind, when learning was asked for, and on top of which flags.
         self._asked: dict[int, tuple[float, int | None]] = {}
         self._warm: int | None = None
+        self._next_purge = 0.0
 
     def tick(self) -> None:
+        jobs.reconcile()
+        if time.monotonic() > self._next_purge:
+            jobs.send(PURGE_TASK, queue="data")
+            self._next_purge = time.monotonic() + PURGE_SECONDS
         self._warm_up()
-        for project in Project.objects.all():
+        for project in Project.objects.kept():
             if project.pk in self._asked or _is_due(
                 self._checked, project, project.position, RECHECK_SECONDS
             ):
@@ -37,7 +44,7 @@ class Upkeep:
 
     def _warm_up(self) -> None:
         """Have the latest active span model loaded before anyone waits for it."""
-        run = Run.objects.active("span")
+        run = Run.objects.filter(project__deleted_at=None).active("span")
         if run and run.pk != self._warm:
             self._warm = run.pk
             jobs.submit(extracting.plan(run.project, author=AUTHOR, text="Warming up.", run=run.pk))

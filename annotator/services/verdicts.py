@@ -5,11 +5,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
-from django.db import transaction
-
 from annotator.models import Change, Label, Project, Relation, Triple, Verdict
 from annotator.models.labels import DISPUTED, label_id, reverse
-from annotator.services import changes, decisions, leases, mentions, opinions, tables
+from annotator.services import changes, decisions, leases, locks, mentions, opinions, tables
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -24,7 +22,7 @@ class Judgement(NamedTuple):
     suggested: bool = False
 
 
-@transaction.atomic
+@locks.in_turn
 def record(
     project: Project,
     judgements: Sequence[Judgement],
@@ -166,7 +164,7 @@ def _interpret(
     return kind, None
 
 
-@transaction.atomic
+@locks.in_turn
 def undo(project: Project, token: UUID, *, author: str, own_only: bool = False) -> Change:
     """Return the decision that is now undone. Undoing twice is undoing once."""
     change = project.changes.filter(token=token, kind=Change.Kind.VERDICTS).first()
@@ -182,7 +180,7 @@ def undo(project: Project, token: UUID, *, author: str, own_only: bool = False) 
     return change
 
 
-@transaction.atomic
+@locks.in_turn
 def revert(project: Project, reviewer: str, *, author: str) -> dict[str, int]:
     """Undo all of one person's decisions, but for the edits that others have built on."""
     own = project.changes.filter(kind=Change.Kind.VERDICTS, author=reviewer, undo=None)

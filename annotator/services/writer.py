@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from annotator.models import Corpus, Document, Entity, Label, Mention
+from annotator.models.knowledge import checked_key
 from annotator.models.texts import digest_of, variant_of
 from annotator.services import tables
 from annotator.services.drafts import Draft
@@ -65,7 +66,7 @@ class Writer:
     def documents(self, corpus: str, documents: Sequence[NewDocument]) -> list[Stored]:
         """A document is new if its text or id is, or if the user puts it in a second split of their own."""
         keys = [(digest_of(document.text), *document[1:4]) for document in documents]
-        stored = Document.objects.filter(project=self.draft.project)
+        stored = Document.objects.filter(project=self.draft.project, removed=None)
         fields = ("pk", "split", "digest", "name", "tokens", "raw")
         ids: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
         for pk, split, *key in tables.values_among(stored, "digest", {key[0] for key in keys}, *fields):
@@ -106,7 +107,7 @@ class Writer:
         ids = dict(
             tables.values_among(Entity.objects.filter(project=self.draft.project), "key", names, "key", "pk")
         )
-        new = [(key, name) for key, name in names.items() if key not in ids]
+        new = [(checked_key(key), name) for key, name in names.items() if key not in ids]
         ids.update(zip((key for key, _ in new), self.draft.insert(Entity, ("key", "name"), new), strict=True))
         self.added["entities"] += len(new)
         return ids
@@ -174,6 +175,6 @@ class Writer:
 
     def _corpus(self, name: str) -> int:
         if name not in self._corpora:
-            corpus = Corpus.objects.filter(project=self.draft.project, name=name).first()
+            corpus = Corpus.objects.filter(project=self.draft.project, name=name, removed=None).first()
             self._corpora[name] = (corpus or self.draft.create(Corpus, name=name)).pk
         return self._corpora[name]

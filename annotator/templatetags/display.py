@@ -1,3 +1,4 @@
+import json
 import re
 from collections.abc import Iterable
 from html import escape
@@ -6,6 +7,7 @@ from math import ceil, floor
 from typing import Any
 
 from django import template
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from annotator.services import data_card
@@ -165,3 +167,18 @@ def pairs(mapping: dict[str, Any]) -> Any:
 
 
 register.filter(data_card.changes)
+
+
+@register.filter
+def plain(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+@register.simple_tag(takes_context=True)
+def remember(context: template.Context, form: Any = None, **values: Any) -> SafeString:
+    """What a form showed at first, so that saving it overwrites nobody's later change."""
+    values |= {field.name: field.initial for field in form or ()}
+    return format_html(
+        '<input type="hidden" name="was" value="{}">',
+        context["request"].POST.get("was") or json.dumps(values),
+    )

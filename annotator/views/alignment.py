@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from annotator.models import Job, Project
 from annotator.services import alignment, predicates, stats
 from annotator.views import forms
-from annotator.views.base import author, in_project, page, start
+from annotator.views.base import author, in_project, page, start, was
 from mlcore.alignment import AlignSettings
 
 
@@ -17,7 +17,7 @@ def align(request: HttpRequest, project: Project) -> HttpResponse:
         settings = form.cleaned_data | {
             "banned": [*dict.fromkeys(form.cleaned_data["banned"] + request.POST.getlist("ban"))]
         }
-        job = alignment.plan_from_web(project, author=author(request), settings=settings)
+        job = alignment.plan_from_web(project, author=author(request), settings=settings, was=was(request))
         ticked = set(request.POST.getlist("predicate"))
         predicates.choose(
             project, use=[p.name for p in known if str(p.pk) in ticked], skip=[p.name for p in known]

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from annotator.models import Document, Project
 from annotator.models.jobs import ACTIVE
 from annotator.services import cross_check, mentions, readings, sheet, stats
-from annotator.views.base import author, in_project, number_in, page, start
+from annotator.views.base import author, in_project, number_in, page, start, was
 
 
 def _progress(request: HttpRequest, project: Project) -> dict[str, Any]:
@@ -75,6 +75,6 @@ def check(request: HttpRequest, project: Project) -> HttpResponse:
 @in_project
 def mention_types(request: HttpRequest, project: Project) -> HttpResponse:
     mentions.set_types(
-        project, list(filter(None, map(str.strip, request.POST.get("types", "").splitlines())))
+        project, list(filter(None, map(str.strip, request.POST.get("types", "").splitlines()))), was(request)
     )
     return redirect("relations", project.name)

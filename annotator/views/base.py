@@ -1,4 +1,6 @@
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -9,7 +11,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotator import routes
 from annotator.models import Job, Project, Role
-from annotator.services import jobs, team
+from annotator.services import jobs, stale, team
 from mlcore.errors import InputError
 
 PAGE_SIZE = 30
@@ -27,12 +29,34 @@ def in_project(view: View) -> View:
             return render(request, "403.html", {"project": found, "refusal": refusal}, status=403)
         try:
             return view(request, found, **arguments)
+        except stale.Conflict as conflict:
+            return _conflict(request, found, conflict)
         except InputError as error:
             messages.error(request, str(error))
             back = request.headers.get("Referer", "") if request.method == "POST" else ""
             return redirect(back) if is_ours(request, back) else redirect("overview", found.name)
 
     return load
+
+
+def _conflict(request: HttpRequest, project: Project, conflict: stale.Conflict) -> HttpResponse:
+    """Its form sends the same again, now knowing the other version."""
+    again = request.POST.copy()
+    again["was"] = json.dumps((was(request) or {}) | {what: theirs for what, theirs, _ in conflict.versions})
+    back = request.headers.get("Referer", "")
+    context = {
+        "versions": conflict.versions,
+        "again": list(again.lists()),
+        "back": back * is_ours(request, back),
+    }
+    return render(request, "conflict.html", {"project": project, **context}, status=409)
+
+
+def was(request: HttpRequest) -> dict[str, Any] | None:
+    """The values that a form showed when it was loaded."""
+    with suppress(ValueError, TypeError, RecursionError):
+        return dict(json.loads(request.POST.get("was", "")))
+    return None
 
 
 def is_ours(request: HttpRequest, url: str) -> bool:

@@ -4,7 +4,7 @@ from django.shortcuts import redirect, render
 
 from annotator.models import Audit, Project
 from annotator.models.jobs import ACTIVE
-from annotator.services import audits, demo, evaluation, flag_state, next_step, projects, stats
+from annotator.services import audits, deleting, demo, evaluation, flag_state, next_step, projects, stats
 from annotator.views.base import in_project, page
 from mlcore.errors import InputError
 
@@ -17,7 +17,8 @@ def index(request: HttpRequest) -> HttpResponse:
             )
         except InputError as error:
             messages.error(request, str(error))
-    return render(request, "projects.html", {"projects": Project.objects.open_to(request.user)})
+    context = {"projects": Project.objects.open_to(request.user), "deleted": deleting.deleted(request.user)}
+    return render(request, "projects.html", context | {"days": deleting.KEPT_FOR.days})
 
 
 def standing(project: Project) -> dict[str, object]:

@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.models import Project, Relation
 from annotator.models.labels import REJECTED
-from annotator.services import jobs, restructuring, schema, stats, wordings
+from annotator.services import jobs, restructuring, schema, stale, stats, wordings
 from annotator.views import forms
-from annotator.views.base import author, in_project, page, start
+from annotator.views.base import author, in_project, page, start, was
 from mlcore.errors import InputError
 from mlcore.flags.wordings import wording_from_name
 
@@ -38,10 +38,15 @@ def edit(request: HttpRequest, project: Project, pk: int | None = None) -> HttpR
     if form.is_valid():
         try:
             saved = schema.save_relation(
-                project, relation and Relation.objects.get(pk=relation.pk), **form.cleaned_data
+                project,
+                relation and Relation.objects.get(pk=relation.pk),
+                was=was(request),
+                **form.cleaned_data,
             )
             messages.success(request, f"“{saved}” is saved.")
             return redirect("relations", project.name)
+        except stale.Conflict:
+            raise
         except InputError as error:
             form.add_error(None, str(error))
     others = [other for other in schema.Schema.of(project).positive if other != relation]

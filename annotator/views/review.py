@@ -101,7 +101,7 @@ def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
 
 @in_project
 def decisions(request: HttpRequest, project: Project) -> HttpResponse:
-    chosen = {name: request.GET.get(name, "").replace("\0", "") for name in ("author", "kind")}
+    chosen = {name: request.GET.get(name, "") for name in ("author", "kind")}
     entries = Paginator(history.with_sentences(history.decisions(project, **chosen)), 30).get_page(
         request.GET.get("page")
     )
@@ -117,9 +117,7 @@ def decisions(request: HttpRequest, project: Project) -> HttpResponse:
 @require_POST
 @in_project
 def revert(request: HttpRequest, project: Project) -> HttpResponse:
-    result = verdicts.revert(
-        project, request.POST.get("reviewer", "").replace("\0", ""), author=author(request)
-    )
+    result = verdicts.revert(project, request.POST.get("reviewer", ""), author=author(request))
     kept = f" Edits that others have built on stay: {result['kept']:,}." * bool(result["kept"])
     messages.success(request, f"Decisions undone: {result['undone']:,}.{kept}")
     return redirect("history", project.name)

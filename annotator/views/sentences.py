@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 from annotator.models import Project
 from annotator.services import parses, sentence_range, stats
 from annotator.views import forms
-from annotator.views.base import author, in_project, page, start
+from annotator.views.base import author, in_project, page, start, was
 
 
 @in_project
@@ -14,7 +14,9 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
         sentence_range.ProjectSettings, request.POST or None, initial=sentence_range.current(project)
     )
     if form.is_valid():
-        sentence_range.change(project, form.cleaned_data, author=author(request), from_web=True)
+        sentence_range.change(
+            project, form.cleaned_data, author=author(request), from_web=True, was=was(request)
+        )
         return redirect("sentences", project.name)
     found = parses.overview(project)
     context = {"form": form, "found": found, "labels": sum(found["labels_by_distance"].values())}

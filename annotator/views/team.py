@@ -9,7 +9,18 @@ from django.views.decorators.http import require_POST
 from annotator.models import Job, Label, Project, Role, Verdict
 from annotator.services import agreement, disputes, team, verdicts
 from annotator.views import forms
-from annotator.views.base import PAGE_SIZE, author, in_project, is_ours, number_in, page, pager, role, start
+from annotator.views.base import (
+    PAGE_SIZE,
+    author,
+    in_project,
+    is_ours,
+    number_in,
+    page,
+    pager,
+    role,
+    start,
+    was,
+)
 
 
 class MemberForm(forms.Form):
@@ -45,7 +56,9 @@ def _page(request: HttpRequest, project: Project, **shown_once: str) -> HttpResp
 def index(request: HttpRequest, project: Project) -> HttpResponse:
     if request.method != "POST":
         return _page(request, project)
-    team.change_sharing(project, {name: request.POST.get(name, "") for name in team.sharing(project)})
+    team.change_sharing(
+        project, forms.valid(forms.SettingsForm(team.SharingSettings, request.POST)), was(request)
+    )
     messages.success(request, "Saved. It holds for the bags that are judged from now on.")
     return redirect("team", project.name)
 

@@ -118,6 +118,7 @@ class Document(Record, tag="document"):
     extra: dict[str, Any] | None = None
     ref: int | None = None
     sentences: list[Span] = []
+    removed: bool = False  # with its corpus; the history refers to it
 
 
 class Parse(Record, tag="parse"):

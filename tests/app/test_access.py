@@ -13,11 +13,14 @@ from annotator.models import Invitation, Label, LoginAttempt, Project
 
 PASSWORD = "an-unusual-password"
 ROLES = ["viewer", "reviewer", "owner"]
-PUBLIC = "login setup join reset"
-SIGNED_IN = "projects logout password tokens api-docs api:schema api:project-list"
+PUBLIC = "login setup join reset health"
+SIGNED_IN = (
+    "projects logout password tokens api-docs api:schema api:project-list undelete "
+    "api:project-undelete api:metrics"
+)
 # The lowest role that may read a project's route, and the lowest that may write to it.
 NEEDS = {
-    ("owner", "owner"): "preview",
+    ("owner", "owner"): "preview corpus delete",
     (
         "viewer",
         "viewer",
@@ -39,7 +42,8 @@ NEEDS = {
         api:run-evaluate api:run-mistakes api:run-predict api:run-rollback api:discussion-disputed
         api:discussion-label api:team-list api:team-invite api:team-member api:team-revert api:loop-align
         api:loop-crosscheck api:loop-flag api:loop-imports api:loop-models api:loop-parse api:loop-sentences
-        api:loop-stats api:loop-train api:loop-tune api:list-patterns api:list-queue""",
+        api:loop-stats api:loop-train api:loop-tune api:list-patterns api:list-queue
+        corpora api:corpus-list api:corpus-detail api:corpus-remove api:corpus-undelete api:whole-remove""",
 }
 
 
@@ -180,3 +184,17 @@ def test_guessing_passwords_is_throttled(relsift):
     assert (attempt(PASSWORD), attempt(PASSWORD, "10.0.0.2")) == (429, 302)
     LoginAttempt.objects.update(at=timezone.now() - timedelta(minutes=16))
     assert attempt(PASSWORD) == 302
+
+
+def test_the_operator_may_allow_a_folder(api, settings, tmp_path):
+    (folder := tmp_path / "models").mkdir()
+    (folder / "out").symlink_to(tmp_path)
+
+    def train(path, status):
+        api.post("train/", status, model="transformer", settings={"encoder": str(path)})
+
+    train(folder / "bert", 400)
+    settings.ALLOWED_FOLDERS = [folder]
+    train(folder / "bert", 202)
+    train(folder / "../bert", 400)
+    train(folder / "out/bert", 400)

@@ -167,7 +167,6 @@ def test_drawn_mentions_feed_alignment(relsift, api, document):
         (judge("London", "born_in", "Ada"), "born_in needs Person as its head, and “London” would be Place."),
         (judge("Ada", "born_in", "London", verdict="reversed"), "needs Person as its head"),
         (mark("Ada", "Place"), "“Ada” would be Place"),
-        (mark("Ada", "Person", was="Robot"), "no longer has the type Robot"),
         ({"do": "delete", "span": at("Lovelace"), "was": "Person"}, "changed it in the meantime"),
         (judge("Ada", "born_in", "Lovelace"), "There is no mention from 6 to 14"),
         (judge("Ada", "born_in", "Ada"), "two different mentions"),

@@ -1,9 +1,7 @@
-import json
 import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
@@ -11,7 +9,7 @@ import pytest
 from annotator.models import Job, Label, Project
 from annotator.services import importing, jobs, stats
 from mlcore.progress import Progress
-from tests.live import RELSIFT, Server, serving
+from tests.live import serving, wait_until
 
 
 @pytest.fixture
@@ -81,32 +79,11 @@ def test_a_job_that_was_cancelled_in_the_queue_never_runs(relsift, api, row):
     assert Job.objects.get(pk=job["id"]).started_at is None
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-def test_a_killed_import_leaves_the_old_state_and_the_next_one_clears_it(tmp_path, large):
-    home = Server(tmp_path / "home")
-    home.command("import", "p", tmp_path / "rows.jsonl")
-    importer = subprocess.Popen([RELSIFT, "import", "p", large], env=home.env)
-    wait_until(
-        lambda: sum(path.stat().st_size for path in (tmp_path / "home").glob("*.sqlite3-wal")) > 3_000_000
-    )
-    importer.kill()
-    assert importer.wait() == -signal.SIGKILL
-
-    assert json.loads(home.command("stats", "p", "--json"))["labels"] == 1
-    assert json.loads(home.command("import", "p", large, "--json"))["added"]["labels"] == 30_000
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_stopping_the_server_stops_its_workers_and_their_jobs(tmp_path, stop):
-    with serving(tmp_path / "home", "--demo") as server:
+    with serving(tmp_path / "home", "--demo", team=False) as server:
         family = psutil.Process(server.process.pid)
-        wait_until(lambda: len(family.children(recursive=True)) > len(jobs.QUEUES))
+        wait_until(lambda: len(family.children(recursive=True)) > len(jobs.QUEUES) + 1)
         others = family.children(recursive=True)
 
         os.kill(server.process.pid, stop)

@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotator.models import Change, Document, Entity, Job, Label, Relation, Run
+from annotator.models import Change, Corpus, Document, Entity, Job, Label, Relation, Run
 from annotator.services import accounts
 from annotator.templatetags.display import highlight
 
@@ -34,6 +34,8 @@ LISTS = [
     "align/",
     "import/",
     "jobs/",
+    "corpora/",
+    "team/",
 ]
 
 
@@ -71,6 +73,7 @@ def test_markup_stays_text_on_every_page(relsift, browser, api, row):
     relsift("align", "p")
     relsift.train()
     api.decide(f"{MARKUP}0", "other", other)
+    api.post("discussions/comment/", id=f"{MARKUP}0", text=MARKUP)
     sent = SimpleUploadedFile("rows.jsonl", (relsift.folder / "rows.jsonl").read_bytes())
     preview = browser.post("/p/p/import/", {"kind": "import", "files": sent}).url
     details = {
@@ -80,6 +83,8 @@ def test_markup_stays_text_on_every_page(relsift, browser, api, row):
         "models": Run,
         "jobs": Job,
         "review/context": Label,
+        "labels": Label,
+        "corpora": Corpus,
     }
 
     urls = [f"/p/p/{path}?search={MARKUP}" for path in LISTS] + [preview, "/p/p/patterns/decide/?search=met"]

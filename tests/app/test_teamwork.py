@@ -233,3 +233,19 @@ def test_deleting_a_mention_overrules_nobody(team, api):
         f"documents/{document}/edits/", edits=[deletion], seen=api.get(f"documents/{document}/")["position"]
     )
     assert outcome_of(api, "Gus") == "bad_mention"
+
+
+def test_agreement_on_spans_compares_each_person_at_their_completion(relsift, team):
+    bo, li, _ = team
+    document = Label.objects.get(row_id="Ann").document_id
+    marks = [{"do": "mark", "span": span, "type": "Person"} for span in ([0, 3], [8, 11])]
+    bo.edit(document, *marks, {"do": "complete"})
+    li.edit(document, marks[1] | {"type": "Pet"}, {"do": "complete"})
+
+    spans = relsift("agreement", "p")["spans"]
+
+    # Of “Ann met Bob .”, they differ on one word. Chance agrees on 2/4 × 1/4 + 2/4 × 2/4.
+    assert spans["pairs"] == [
+        {"reviewers": ["bo", "li"], "words": 4, "same": 0.75, "kappa": pytest.approx((0.75 - 0.375) / 0.625)}
+    ]
+    assert [one["type"] for one in spans["types"]] == ["Person", "Pet"]

@@ -1,14 +1,12 @@
-import os
-
 import pytest
 
 from tests import live
+from tests.needs import require
 
 
 @pytest.fixture(scope="module")
 def chromium():
-    if not live.CHROMIUM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on the PATH")
+    require(live.CHROMIUM, "there is no Chromium on the PATH")
     with live.chromium() as browser:
         yield browser
 

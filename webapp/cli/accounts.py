@@ -1,20 +1,8 @@
-"""Commands for the server and for who may use it."""
+"""Commands for who may use the server."""
 
 import click
 
 from webapp.cli.base import Result, command
-
-
-@command("serve")
-@click.option("--host", default="127.0.0.1", show_default=True)
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-@click.option("--demo", is_flag=True, help="Create the demo project.")
-@click.option("--open", "open_browser", is_flag=True, help="Open it in the browser.")
-def serve(host: str, port: int, demo: bool, open_browser: bool) -> None:
-    """Start the web server and its workers."""
-    from webapp import server
-
-    server.serve(host, port, with_demo=demo, open_browser=open_browser)
 
 
 @command("account")

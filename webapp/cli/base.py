@@ -56,6 +56,8 @@ def command(name: str) -> Callable[[Callable[..., Result | None]], click.Command
         @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
         @wraps(function)
         def start(as_json: bool, **arguments: Any) -> None:
+            from django.db import OperationalError
+
             from webapp.home import start_django
 
             # Millions of small rows make no cycles, yet the default would scan them again and again.
@@ -68,6 +70,8 @@ def command(name: str) -> Callable[[Callable[..., Result | None]], click.Command
                 raise
             except (InputError, OSError) as error:
                 raise click.ClickException(_explain(error)) from error
+            except OperationalError as error:
+                raise click.ClickException(f"The database failed: {error}") from error
             if result is not None:
                 click.echo(json.dumps(result) if as_json else "\n".join(_lines(result)))
 

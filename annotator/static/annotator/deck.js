@@ -33,7 +33,7 @@ export class Deck {
 
   async load() {
     if (this.exhausted) return;
-    this.#loading ??= this.#fetch("", { cursor: this.#cursor, count: AHEAD + 1 - this.upcoming.length, skip: [...this.#dealt].slice(-SKIPPED).join(" ") })
+    this.#loading ??= this.#fetch("", { cursor: this.#cursor, count: 2 * AHEAD - this.upcoming.length, skip: [...this.#dealt].slice(-SKIPPED).join(" ") })
       .then((cards) => this.#add(cards))
       .finally(() => (this.#loading = null));
     await this.#loading;

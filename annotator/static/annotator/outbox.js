@@ -51,7 +51,7 @@ class Outbox extends EventTarget {
     for (let failures = 0; this.waiting.length; ) {
       const item = this.waiting[0];
       const { status, answer } = await this.#post(item);
-      const isRefused = status === 400 || answer?.code === "role";
+      const isRefused = [400, 404, 409].includes(status) || answer?.code === "role";
       if (isRefused || [200, 201].includes(status)) {
         failures = 0;
         refused += isRefused;
