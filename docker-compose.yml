@@ -35,6 +35,7 @@ services:
   worker:
     <<: *relsift
     command: [relsift, worker]
+    cpu_shares: 256  # Reviewers come first.
     healthcheck: *worker-health
 
   gpu-worker:

@@ -15,12 +15,29 @@ def save(arrays: Mapping[str, np.ndarray], path: Path) -> None:
     """A reader finds the old file or the new one, never half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"partial-{uuid4().hex}")
-    save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, partial)
-    partial.replace(path)
+    try:
+        save_file({name: np.asarray(array, order="C") for name, array in arrays.items()}, partial)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def load(path: Path) -> dict[str, np.ndarray]:
     return load_file(path)
+
+
+def mapped(path: Path) -> dict[str, np.ndarray]:
+    """Read-only, and in memory only as far as they are used."""
+    content = np.memmap(path, np.uint8, "r").view(np.ndarray)
+    start = 8 + int(content[:8].view("<u8")[0])
+    return {
+        name: content[start:][slice(*one["data_offsets"])].view(_dtype(one["dtype"])).reshape(one["shape"])
+        for name, one in from_json(content[8:start], dict).items()
+    }
+
+
+def _dtype(name: str) -> str:
+    return "?" if name == "BOOL" else f"<{name[0].lower()}{int(name[1:]) // 8}"
 
 
 def as_json(value: object) -> np.ndarray:
@@ -42,3 +59,7 @@ class Arrays:
     @classmethod
     def load(cls, path: Path) -> Self:
         return cls(**load(path))
+
+    @classmethod
+    def mapped(cls, path: Path) -> Self:
+        return cls(**mapped(path))

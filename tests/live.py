@@ -71,9 +71,7 @@ class Server:
         """It keeps its port over a restart."""
         serve = COMPOSE["web"]["command"][1:] if self.team else ["serve"]
         command = [RELSIFT, *serve, "--host", "127.0.0.1", "--port", str(self.port), *options]
-        self.process = subprocess.Popen(
-            command, env=self.env, stdout=subprocess.PIPE, stderr=self.log, text=True
-        )
+        self.process = self._spawn(command, stdout=subprocess.PIPE, text=True)
         self.port = re.search(r"://[\w.]+:(\d+)", self.process.stdout.readline())[1]
         self.url = f"http://127.0.0.1:{self.port}"
         while self.team and len(self.workers) < 2:
@@ -82,7 +80,11 @@ class Server:
 
     def start_worker(self, service="worker"):
         command = [RELSIFT, *COMPOSE[service]["command"][1:]]
-        self.workers.append(subprocess.Popen(command, env=self.env, stderr=self.log))
+        self.workers.append(self._spawn(command))
+
+    def _spawn(self, command, **options):
+        """Linux weighs priorities within a session, and these jobs must not yield to other tests."""
+        return subprocess.Popen(command, env=self.env, stderr=self.log, start_new_session=True, **options)
 
     def new_owner(self):
         self.command("account", USER, "--password", PASSWORD)

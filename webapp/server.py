@@ -1,23 +1,27 @@
 """`relsift serve`: the web server and its workers, started and stopped as one."""
 
+import gc
 import logging
 import os
 import signal
+import socket
 import subprocess
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
+import waitress
 from django.conf import settings
 from django.db import connection
 from django.urls import reverse
 from filelock import FileLock, Timeout
-from waitress.server import create_server
 
+from annotator.jobs import children
 from annotator.services import accounts, demo, jobs
 from annotator.services.upkeep import Upkeep
 from mlcore.errors import InputError
@@ -30,49 +34,80 @@ RETRY_SECONDS = 2
 EVERY_INTERFACE = ("0.0.0.0", "::")
 
 
-def serve(host: str, port: int, *, with_demo: bool, open_browser: bool, with_workers: bool) -> None:
+def serve(
+    host: str, port: int, *, processes: int, with_demo: bool, open_browser: bool, with_workers: bool
+) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _allow_many_open_files()
     name = f"[{host}]" if ":" in host else host
     if not settings.RELSIFT_URL:
         settings.ALLOWED_HOSTS.append("*" if host in EVERY_INTERFACE else name)
-    with suppress(KeyboardInterrupt), _only_server():
-        server = _listen(host, port)
-        with _supervision(with_workers):
+    with suppress(KeyboardInterrupt), _only_server(), _listen(host, port) as listener:
+        _prepare_broker()
+        workers, servers = _start_workers() if with_workers else None, None
+        try:
             start = reverse("overview", args=[demo.ensure().name]) if with_demo else "/"
-            port = getattr(server, "effective_port", port)
-            site = settings.RELSIFT_URL or f"http://{'localhost' if host in EVERY_INTERFACE else name}:{port}"
-            print(
-                f"relsift is running at {site}{start}\nData is in {settings.RELSIFT_HOME}. Ctrl-C stops it."
-            )
-            if token := accounts.setup_token():
-                start = f"{reverse('setup', args=[token])}?next={quote(start)}"
-                print(f"\nCreate the owner's account with this one-time link:\n{site}{start}\n")
-            sys.stdout.flush()
-            if open_browser and (
-                sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-            ):
-                threading.Thread(target=webbrowser.open, args=[site + start], daemon=True).start()
-            server.run()
+            site = f"http://{'localhost' if host in EVERY_INTERFACE else name}:{listener.getsockname()[1]}"
+            gc.freeze()
+            servers = children.Pool("webapp.server.answer", [listener] * processes * (processes > 1))
+            if processes == 1:
+                threading.Thread(target=answer, args=[listener], daemon=True).start()
+            _announce(settings.RELSIFT_URL or site, start, open_browser)
+            upkeep = Upkeep()
+            while True:
+                servers.revive()
+                if workers and workers.poll() is not None:
+                    workers = _start_workers()
+                time.sleep(SUPERVISE_SECONDS)
+                _keep_up(upkeep)
+        finally:
+            if servers:
+                servers.kill()
+            if workers:
+                workers.communicate()  # It closes the pipe, on which the workers and their jobs end.
 
 
-def _listen(host: str, port: int) -> Any:
+def answer(listener: socket.socket) -> None:
+    sys.setswitchinterval(0.0005)  # A request that holds the database must not wait for one that renders.
     proxy: dict[str, Any] = {
         "trusted_proxy": "*",
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
+    waitress.serve(
+        application,
+        sockets=[listener],
+        threads=8,
+        connection_limit=2_000,
+        max_request_body_size=settings.MAX_UPLOAD_BYTES,
+        asyncore_use_poll=True,
+        _quiet=True,
+        **proxy if settings.BEHIND_PROXY else {},
+    )
+
+
+def _announce(site: str, start: str, open_browser: bool) -> None:
+    lines = [f"relsift is running at {site}{start}", f"Data is in {settings.RELSIFT_HOME}. Ctrl-C stops it."]
+    if token := accounts.setup_token():
+        start = f"{reverse('setup', args=[token])}?next={quote(start)}"
+        lines += ["", "Create the owner's account with this one-time link:", site + start, ""]
+    print(*lines, sep="\n", flush=True)
+    if open_browser and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
+        threading.Thread(target=webbrowser.open, args=[site + start], daemon=True).start()
+
+
+def _keep_up(upkeep: Upkeep) -> None:
     try:
-        return create_server(
-            application,
-            host=host,
-            port=port,
-            threads=8,
-            connection_limit=2_000,
-            max_request_body_size=settings.MAX_UPLOAD_BYTES,
-            asyncore_use_poll=True,
-            **proxy if settings.BEHIND_PROXY else {},
-        )
-    except (OSError, ValueError) as error:
+        upkeep.tick()
+    except Exception:
+        logger.exception("Checking on the jobs failed")
+        connection.close()
+        time.sleep(RETRY_SECONDS)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
         raise InputError(
             f"Cannot listen on {host}:{port}: {error}. Choose another --port or --host."
         ) from error
@@ -99,8 +134,7 @@ def _only_server() -> Iterator[None]:
         raise InputError(f"relsift is already serving {settings.RELSIFT_HOME}.") from error
 
 
-@contextmanager
-def _supervision(with_workers: bool) -> Iterator[None]:
+def _prepare_broker() -> None:
     if not settings.REDIS_URL:
         # The job rows are the truth, so the broker starts empty. Its tables are made before workers race to.
         (settings.RELSIFT_HOME / "broker.sqlite3").unlink(missing_ok=True)
@@ -108,30 +142,6 @@ def _supervision(with_workers: bool) -> Iterator[None]:
             for queue in jobs.QUEUES:
                 broker.default_channel.queue_declare(queue)
     jobs.resend_all()
-    workers = _start_workers() if with_workers else None
-    stopping, upkeep = threading.Event(), Upkeep()
-
-    def supervise() -> None:
-        nonlocal workers
-        while not stopping.wait(SUPERVISE_SECONDS):
-            try:
-                if workers and workers.poll() is not None:
-                    workers = _start_workers()
-                upkeep.tick()
-            except Exception:
-                logger.exception("Checking on the jobs failed")
-                connection.close()
-                stopping.wait(RETRY_SECONDS)
-
-    supervisor = threading.Thread(target=supervise, daemon=True)
-    supervisor.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        supervisor.join()
-        if workers:
-            workers.communicate()  # It closes the pipe, on which the workers and their jobs end.
 
 
 def _start_workers() -> "subprocess.Popen[bytes]":

@@ -98,12 +98,19 @@ DATABASES: dict[str, Any] = {
     }
 }
 if DATABASE_URL:
-    DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_max_age=None, conn_health_checks=True)
-    # Indexes suit nearly every query here, and compiling one takes longer than running it.
-    _tuning = {"options": "-c random_page_cost=1.1 -c jit=off", "connect_timeout": 10}
+    DATABASES["default"] = dj_database_url.parse(DATABASE_URL, conn_max_age=None)
+    # Indexes suit nearly every query here, and planning one takes longer than running it.
+    _tuning = {
+        "options": "-c random_page_cost=1.1 -c jit=off -c plan_cache_mode=force_generic_plan",
+        "server_side_binding": True,
+        "prepare_threshold": 1,
+        "connect_timeout": 10,
+    }
     DATABASES["default"]["OPTIONS"] = _tuning | DATABASES["default"].get("OPTIONS", {})
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+SESSION_ENGINE = "webapp.signed_in"
+AUTHENTICATION_BACKENDS = ["webapp.signed_in.Accounts"]
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "projects"
 LOGOUT_REDIRECT_URL = "login"

@@ -8,7 +8,6 @@ import time
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing.connection import wait
 
 from django.conf import settings
 from django.db import connection
@@ -18,7 +17,7 @@ from webapp.celery import app
 from webapp.home import start_django
 
 logger = logging.getLogger(__name__)
-REPORT_SECONDS = 5
+REPORT_SECONDS = 2
 # These hold the database for reviewers, or someone waits for them.
 URGENT = ("data", "interactive")
 
@@ -30,7 +29,7 @@ def work(queues: Sequence[str]) -> None:
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.loader.import_default_modules()
-    workers = {queue: children.start("webapp.worker.consume", queue) for queue in queues}
+    workers = children.Pool("webapp.worker.consume", queues)
     try:
         while True:
             try:
@@ -38,16 +37,12 @@ def work(queues: Sequence[str]) -> None:
             except Exception:
                 logger.exception("Reporting to the database failed")
                 connection.close()
-            if wait([worker.sentinel for worker in workers.values()], REPORT_SECONDS):
-                time.sleep(1)
-            for queue in [queue for queue, worker in workers.items() if not worker.is_alive()]:
-                workers[queue] = children.start("webapp.worker.consume", queue)
+            time.sleep(REPORT_SECONDS)
+            workers.revive()
     except KeyboardInterrupt:
+        workers.kill()
         with suppress(Exception):
             health.report_workers(os.getpid(), ())
-    finally:
-        for worker in workers.values():
-            worker.kill()
 
 
 def consume(queue: str) -> None:

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -32,12 +31,16 @@ class InProject(GenericViewSet):
     lookup_value_regex = r"\d{1,18}"
 
     @cached_property
-    def project(self) -> Project:
-        return get_object_or_404(Project.objects.open_to(self.request.user), name=self.kwargs["project"])
+    def _opened(self) -> tuple[Project, Role]:
+        return team.open_project(self.kwargs["project"], self.request.user)
 
-    @cached_property
+    @property
+    def project(self) -> Project:
+        return self._opened[0]
+
+    @property
     def role(self) -> Role:
-        return team.role_of(self.request.user, self.project)
+        return self._opened[1]
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)

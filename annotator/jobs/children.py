@@ -2,8 +2,10 @@
 
 import multiprocessing
 import os
+import signal
 import sys
 import threading
+from collections.abc import Callable, Sequence
 from multiprocessing.process import BaseProcess
 from typing import Any
 
@@ -22,7 +24,25 @@ def start(function: str, *arguments: Any) -> BaseProcess:
     return process
 
 
-def exit_after(wait: Any) -> None:
+class Pool:
+    """A process for each argument."""
+
+    def __init__(self, function: str, arguments: Sequence[Any]) -> None:
+        self.function, self.arguments = function, arguments
+        self.processes = [start(function, argument) for argument in arguments]
+
+    def revive(self) -> None:
+        self.processes = [
+            process if process.is_alive() else start(self.function, argument)
+            for process, argument in zip(self.processes, self.arguments, strict=True)
+        ]
+
+    def kill(self) -> None:
+        for process in self.processes:
+            process.kill()
+
+
+def exit_after(wait: Callable[[], object]) -> None:
     def watch() -> None:
         wait()
         os._exit(1)
@@ -31,7 +51,9 @@ def exit_after(wait: Any) -> None:
 
 
 def yield_to_reviewers() -> None:
-    if sys.platform != "win32":
+    if sys.platform == "linux":  # A merely nice process still finishes its time slice first.
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+    elif sys.platform != "win32":
         os.nice(19)
 
 
@@ -39,5 +61,6 @@ def _run(function: str, *arguments: Any) -> None:
     parent = multiprocessing.parent_process()
     assert parent
     exit_after(parent.join)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
     django.setup()
     import_string(function)(*arguments)

@@ -24,7 +24,10 @@ class Lease(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["head", "tail", "relation", "reviewer"], name="one_lease_each")
         ]
-        indexes = [models.Index(fields=["project", "until"]), models.Index(fields=["project", "wanted"])]
+        indexes = [
+            models.Index(fields=["project", "until"]),
+            models.Index(fields=["project"], condition=models.Q(wanted=True), name="wanted"),
+        ]
 
     def __str__(self) -> str:
         return f"lease {self.pk}"

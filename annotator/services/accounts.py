@@ -10,6 +10,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from annotator.models import ApiToken
 from annotator.services import locks
+from annotator.services.prepared import prepared
 from mlcore.errors import InputError
 
 
@@ -59,8 +60,11 @@ def create_token(user: User, name: str) -> str:
     return secret
 
 
+_holders = prepared(lambda digest: User.objects.filter(api_tokens__digest=digest, is_active=True))
+
+
 def holder_of(secret: str) -> User | None:
-    return User.objects.filter(api_tokens__digest=digest_of(secret), is_active=True).first()
+    return next(iter(_holders(digest_of(secret))), None)
 
 
 def new_secret() -> tuple[str, str]:

@@ -104,4 +104,4 @@ def _workload(project: Project, kind: str) -> Workload:
 @lru_cache(maxsize=32)
 def _of_labels(project: Project, position: int) -> Workload:
     sample = Label.objects.of(project, position).values_list(sentence(), flat=True)[:SAMPLE]
-    return Workload.of(stats.totals(project).by_split["train"], list(sample))
+    return Workload.of(stats.totals(project).by_split.get("train", 0), list(sample))

@@ -43,7 +43,9 @@ def _figures(by_name: dict[str, list[Answers]]) -> dict[str, Any]:
 def _on_labels(project: Project) -> dict[str, list[Answers]]:
     """By relation. An answer is right, rejected or bad mention. Unsure is none, nor is an adjudication."""
     schema, by_relation = Schema.of(project), defaultdict[str, list[Answers]](list)
-    for claim, given in opinions.of(decisions.standing(project), schema, independent=True).items():
+    for claim, given in opinions.of(
+        opinions.rows_of(decisions.standing(project)), schema, independent=True
+    ).items():
         answers = {
             who: str(opinions.side(own.outcome))
             for who, (_, own) in given.items()

@@ -61,7 +61,7 @@ def restore(work: Work, path: Path) -> None:
                 relsift.read(path), lambda item: len(getattr(item[1], "text", ""))
             ):
                 work.step(f"Reading {path.name}")
-                with draft.batch():
+                with draft.batch(only_adds=True):
                     for kind, run in groupby(batch, lambda item: type(item[1])):
                         restorer.add(kind, list(run))
             with draft.publishing():

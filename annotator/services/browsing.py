@@ -1,12 +1,14 @@
 """Lists of documents, entities, triples and bags, a page at a time at any depth."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
-from annotator.models import Entity, Label, Project, Triple
+from annotator.models import Document, Entity, Label, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, within
 from annotator.services import search
 from annotator.services.schema import Schema
@@ -37,8 +39,17 @@ def _label_count(project: Project, **match: Any) -> Coalesce:
     return Coalesce(Subquery(labels.values("project").annotate(n=Count("pk")).values("n")), 0)
 
 
+def _found(every: Any, project: Project, words: str, after: str, find: Callable[..., Iterator[int]]) -> Any:
+    if not words:
+        return every.of(project)
+    return every.visible(project).filter(
+        pk__in=list(islice(find(project, words, *_numbers(after, 1)), PAGE + 1))
+    )
+
+
 def documents(project: Project, words: str, after: str) -> Page:
-    rows = search.documents(project, words).select_related("corpus").defer("text", "tokens")
+    rows = _found(Document.objects, project, words, after, search.documents)
+    rows = rows.select_related("corpus").defer("text", "tokens")
     return page_of(
         rows.annotate(excerpt=Left("text", EXCERPT), labels=_label_count(project, document=OuterRef("pk"))),
         after,
@@ -49,17 +60,23 @@ def entities(project: Project, words: str, after: str) -> Page:
     labels = _label_count(project, head_entity=OuterRef("pk")) + _label_count(
         project, tail_entity=OuterRef("pk")
     )
-    return page_of(search.entities(project, words).annotate(labels=labels), after)
+    return page_of(
+        _found(Entity.objects, project, words, after, search.entities).annotate(labels=labels), after
+    )
 
 
 def triples(
     project: Project, words: str, after: str, *, entity: Entity | None = None, unmatched: bool = False
 ) -> Page:
-    rows = (
+    rows: QuerySet[Any] = (
         Triple.objects.visible(project).filter(Q(head=entity) | Q(tail=entity))
         if entity
-        else search.triples(project, words)
+        else Triple.objects.of(project)
     )
+    if words:
+        predicates = Predicate.objects.filter(search.containing("name", words), project=project)
+        named = Q(predicate__in=list(predicates.values_list("pk", flat=True)))
+        rows = rows.filter(search.naming(project, words, "head", "tail") | named)
     head, tail, relation = OuterRef("head"), OuterRef("tail"), OuterRef("predicate__relation")
     sentences = Case(
         When(
@@ -82,24 +99,20 @@ class Bag(NamedTuple):
 
 def bags(project: Project, words: str, after: str, *, entity: Entity | None = None) -> Page:
     labels = Label.objects.visible(project).filter(within(project.sentence_range))
-    # Through the entities, which belong to one project, the database walks the bags in order.
-    heads = Entity.objects.filter(project=project).values("pk")
-    chosen = (
-        labels.filter(Q(head_entity=entity) | Q(tail_entity=entity))
-        if entity
-        else labels.filter(head_entity__in=heads)
-    )
-    if words:
-        chosen = chosen.filter(search.naming_entity(project, words))
+    if entity:
+        chosen = labels.filter(Q(head_entity=entity) | Q(tail_entity=entity))
+    elif words:
+        chosen = labels.filter(
+            search.naming(project, words, "head_entity", "tail_entity"), head_entity__project=project
+        )
+    else:  # Through the entities, which belong to one project, the database walks the bags in order.
+        chosen = labels.filter(head_entity__project=project)
     last_head, last_tail = _numbers(after, 2)
     later = chosen.filter(
         Q(head_entity__gt=last_head) | Q(tail_entity__gt=last_tail), head_entity__gte=last_head
     )
-    pairs = list(
-        later.values_list("head_entity", "tail_entity")
-        .order_by("head_entity_id", "tail_entity_id")
-        .distinct()[: PAGE + 1]
-    )
+    ends = ("head_entity_id", "tail_entity_id")
+    pairs = list(later.values_list(*ends).order_by(*ends).distinct()[: PAGE + 1])
     shown = pairs[:PAGE]
     names, schema = Entity.objects.in_bulk({pk for pair in shown for pk in pair}), Schema.of(project)
     relations: dict[tuple[int, int], Counter[Any]] = defaultdict(Counter)

@@ -8,7 +8,7 @@ import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from annotator.models import Change, Project
-from annotator.services import verdicts
+from annotator.services import changes, verdicts
 from annotator.services.cards import Deck
 from annotator.services.queue import Filters
 from annotator.services.scores import LIKELY_WRONG
@@ -54,7 +54,7 @@ def decide(
     token: UUID | None = None,
 ) -> Change:
     """`digest` is the preview's, so nothing is decided that was not counted there."""
-    if token and (earlier := project.changes.filter(token=token).first()):
+    if earlier := changes.with_token(project, token):
         return earlier
     found = preview(project, filters)
     if not found.labels or found.digest != digest:

@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from math import ceil
+from typing import Any
 
 import numpy as np
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Greatest, Least, Substr
 
 from annotator.models import Comment, Entity, Label, Project, Relation
 from annotator.models.labels import OPEN, sentence, within
 from annotator.services import decisions, leases, scores, sentences
+from annotator.services.prepared import prepared
 from annotator.services.queue import Claim, Filters, Queue
 from annotator.services.schema import Schema, claim_wording
 from annotator.services.sentences import Sentence
@@ -58,6 +60,21 @@ class Card:
         return any(row.score.attention is not None for row in self.sentences)
 
 
+_comments_on = prepared(lambda labels: Comment.objects.filter(label__in=labels).values_list("label"))
+_entities = prepared(lambda ids: Entity.objects.filter(pk__in=ids))
+
+
+@prepared
+def _bag(project: Project, sentence_range: int | None, head: int, tail: int) -> Any:
+    labels = Label.objects.visible(project).filter(within(sentence_range), head_entity=head, tail_entity=tail)
+    return labels.order_by("pk").values_list("pk", "relation", "outcome")
+
+
+def _ends(claim: Claim) -> tuple[Entity, Entity]:
+    found = {entity.pk: entity for entity in _entities([claim.head, claim.tail])}
+    return found[claim.head], found[claim.tail]
+
+
 class Deck:
     def __init__(self, project: Project, filters: Filters, reviewer: str = "") -> None:
         """A `reviewer` who takes what comes is dealt no bag that someone else has."""
@@ -65,8 +82,11 @@ class Deck:
         self.reviewer = reviewer if reviewer and filters.is_leased and leases.are_needed() else ""
         self.queue = Queue(project, filters)
         self.schema = Schema.of(project)
-        self.labels = Label.objects.visible(project).filter(within(project.sentence_range))
         self.blind = bool(filters.audit)
+
+    @property
+    def labels(self) -> QuerySet[Label]:
+        return Label.objects.visible(self.project).filter(within(self.project.sentence_range))
 
     def sentences(self, ids: list[int], *, blind: bool = False) -> list[Sentence]:
         if not (blind or self.blind):
@@ -92,9 +112,10 @@ class Deck:
         start = int(place[:18]) if version in (self.queue.version, "audit") and place.isdecimal() else 0
         if self.blind:
             return list(islice(self._audit_cards(start), count))
-        dealt = list(islice(chain(self._second_opinions(cursor, skip), self._cards(start, skip)), count))
+        dealt = list(islice(self._second_opinions(cursor, skip), count))
+        dealt += self._cards(start, count - len(dealt), skip)
         rows = {row.pk: row for card in dealt if not card.blind for row in card.sentences}
-        for pk in Comment.objects.filter(label__in=rows).values_list("label", flat=True):
+        for (pk,) in _comments_on(set(rows)):
             rows[pk].comments += 1
         return dealt
 
@@ -118,22 +139,27 @@ class Deck:
             elif not found:
                 leases.forget(claim)
             ids = [pk for pk, split in found if filters.split in ("", split)]
-            if ids and leases.take(self.project, claim, self.reviewer):
-                entities = Entity.objects.in_bulk([claim.head, claim.tail])
-                ends, rows = (entities[claim.head], entities[claim.tail]), self.sentences(ids, blind=True)
-                yield Card(key, *ends, rows[0].relation, rows, len(rows), 1, [], [], cursor, blind=True)
+            if ids and leases.take(self.project, [claim], self.reviewer):
+                rows = self.sentences(ids, blind=True)
+                yield Card(
+                    key, *_ends(claim), rows[0].relation, rows, len(rows), 1, [], [], cursor, blind=True
+                )
 
-    def _cards(self, start: int, skip: Collection[str]) -> Iterator[Card]:
-        for claim, label, after in chain(self.queue.claims(start), self._drawn_claims(start)):
-            if (
-                key_of(claim) not in skip
-                and not (self.reviewer and leases.is_taken(claim, self.reviewer))
-                and (card := self.card(claim, around=label))
-                and card.key not in skip
-                and (not self.reviewer or leases.take(self.project, claim, self.reviewer))
-            ):
-                card.cursor = f"{self.queue.version}:{after}"
-                yield card
+    def _cards(self, start: int, count: int, skip: Collection[str]) -> list[Card]:
+        taken = leases.taken(self.project, self.reviewer) if self.reviewer else ()
+        every = chain(self.queue.claims(start), self._drawn_claims(start))
+        upcoming, cards = (
+            (one for one in every if one[0] not in taken and key_of(one[0]) not in skip),
+            list[Card](),
+        )
+        while chosen := list(islice(upcoming, count - len(cards))):
+            claims = {claim for claim, *_ in chosen}
+            own = leases.take(self.project, claims, self.reviewer) if self.reviewer else claims
+            for claim, label, after in chosen:
+                if claim in own and (card := self.card(claim, around=label)) and card.key not in skip:
+                    card.cursor = f"{self.queue.version}:{after}"
+                    cards.append(card)
+        return cards
 
     def _drawn_claims(self, start: int) -> Iterator[tuple[Claim, int, int]]:
         """Labels that people made are in no queue, but a bag that is asked for shows them."""
@@ -171,8 +197,7 @@ class Deck:
 
         Where the flags chose the label `around`, only its page is dealt, not the whole of a large bag.
         """
-        bag = self.labels.filter(head_entity=claim.head, tail_entity=claim.tail)
-        in_bag = list(bag.order_by("pk").values_list("pk", "relation", "outcome"))
+        in_bag = _bag(self.project, self.project.sentence_range, claim.head, claim.tail)
         labels = [row for row in in_bag if row[1] == claim.relation]
         if not labels or claim.relation not in self.schema.relations:
             return None
@@ -186,12 +211,10 @@ class Deck:
             key, pages = f"{key}/{page}", []
         page = min(page or next(iter(pages), 1), ceil(len(ids) / PAGE))
         shown = slice((page - 1) * PAGE, page * PAGE)
-        entities = Entity.objects.in_bulk([claim.head, claim.tail])
         others = {row[1] for row in in_bag} - {claim.relation, self.schema.na.pk}
         return Card(
             key,
-            entities[claim.head],
-            entities[claim.tail],
+            *_ends(claim),
             self.schema.relations[claim.relation],
             [
                 replace(row, wanted=asked)

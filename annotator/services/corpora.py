@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotator.models import (
     Amendment,
@@ -19,14 +19,14 @@ from annotator.models import (
     Reading,
     Verdict,
 )
-from annotator.services import decisions, jobs, tables
+from annotator.services import decisions, jobs, stats, tables
 from annotator.services.drafts import open_draft
 from annotator.services.work import Work
 from mlcore.errors import InputError
 
 
 def listed(project: Project) -> list[dict[str, Any]]:
-    sizes = dict(Document.objects.of(project).values_list("corpus").annotate(Count("pk")))
+    sizes = stats.totals(project).by_corpus
     kept = [
         {"id": one.pk, "name": one.name, "documents": sizes[one.pk], "deleted_at": None}
         for one in Corpus.objects.of(project).filter(pk__in=sizes).order_by("pk")

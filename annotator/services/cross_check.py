@@ -215,7 +215,7 @@ def of(
         return None
     stored = Check.load(job.output / FILE)
     support, instead, backwards = (
-        scores.look_up(stored.label, column, labels)
+        scores.look_up(stored.label, column, labels).astype(float)
         for column in (stored.support, stored.instead, stored.reversed)
     )
     schema = Schema.of(project)

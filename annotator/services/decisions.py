@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -11,6 +11,7 @@ from annotator.models import Audit, Change, Label, Mention, Project, Verdict
 from annotator.models.labels import DISPUTED, reverse
 from annotator.services import opinions, tables
 from annotator.services.opinions import Claim, Decision
+from annotator.services.prepared import prepared
 from annotator.services.schema import Schema
 
 Kind = Verdict.Kind
@@ -34,8 +35,12 @@ def answers(audit: Audit) -> dict[int, Answer]:
 
 
 def decide(verdicts: QuerySet[Verdict], schema: Schema) -> dict[Claim, Decision]:
+    return _decide(opinions.rows_of(verdicts), schema)
+
+
+def _decide(rows: Iterable[Any], schema: Schema) -> dict[Claim, Decision]:
     """An adjudication outranks a verdict on a single label, and that a bulk one."""
-    found = opinions.with_corrections(opinions.of(verdicts, schema))
+    found = opinions.with_corrections(opinions.of(rows, schema))
     settled = {claim: opinions.joined(given) for claim, given in found.items()}
     decisions = {claim: one.decision for claim, one in settled.items()}
 
@@ -71,18 +76,22 @@ def decision_on(claim: Claim, decisions: dict[Claim, Decision], schema: Schema) 
     return own
 
 
+_verdicts_on = prepared(lambda project, ids: opinions.rows_of(standing(project).filter(candidate__in=ids)))
+_labels_on = prepared(lambda project, ids: Label.objects.of(project).filter(candidate__in=ids))
+
+
 def settle(
     project: Project, change: Change, candidates: Collection[int] | None = None, schema: Schema | None = None
 ) -> None:
     """Bring the labels of these candidates (by default, all judged ones) in line with the verdicts."""
-    verdicts = standing(project)
     if candidates is None:
-        candidates = set(verdicts.values_list("candidate", flat=True))
+        candidates = set(standing(project).values_list("candidate", flat=True))
     schema = schema or Schema.of(project)
     for batch in tables.batches({candidate & ~1 for candidate in candidates}):
         both_ways = [*batch, *map(reverse, batch)]
-        decisions = decide(verdicts.filter(candidate__in=both_ways), schema)
-        _apply(decisions, Label.objects.of(project).filter(candidate__in=both_ways), change, schema)
+        _apply(
+            _decide(_verdicts_on(project, both_ways), schema), _labels_on(project, both_ways), change, schema
+        )
 
 
 def _apply(decisions: dict[Claim, Decision], labels: Iterable[Label], change: Change, schema: Schema) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotator.models import Project, Role
 from annotator.models.jobs import ACTIVE
-from annotator.services import corpora, jobs, locks, projects, stats, uploads
+from annotator.services import corpora, jobs, leases, locks, projects, stats, uploads
 from mlcore.errors import InputError
 
 KEPT_FOR = timedelta(days=30)
@@ -56,6 +56,7 @@ def undelete(project: Project) -> None:
 def purge() -> None:
     limit = timezone.now() - KEPT_FOR
     uploads.delete_old()
+    leases.delete_old()
     for deletion in corpora.revocable().filter(change__created_at__lte=limit):
         corpora.erase(deletion)
     for project in Project.objects.filter(deleted_at__lte=limit):

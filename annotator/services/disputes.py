@@ -57,7 +57,10 @@ def discussions(project: Project, labels: list[int]) -> list[Discussion]:
         for either in (one.sentence.candidate, reverse(one.sentence.candidate))
     ]
     verdicts = decisions.standing(project).filter(candidate__in=candidates)
-    given, comments = opinions.with_corrections(opinions.of(verdicts, schema)), defaultdict(list)
+    given, comments = (
+        opinions.with_corrections(opinions.of(opinions.rows_of(verdicts), schema)),
+        defaultdict(list),
+    )
     # They follow their label through a merge.
     for comment in project.comments.filter(label__candidate__in=candidates).select_related("label"):
         comments[schema.follow(comment.label.candidate, comment.label.relation_id)].append(comment)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from annotator.models import (
@@ -24,7 +24,7 @@ from annotator.models import (
     Triple,
 )
 from annotator.models.log import Logged
-from annotator.services import changes, decisions, locks, processes, tables
+from annotator.services import catalogue, changes, decisions, locks, processes, tables
 from annotator.services.work import Work
 
 LOGGED: tuple[type[Logged], ...] = (
@@ -39,8 +39,9 @@ LOGGED: tuple[type[Logged], ...] = (
     Relation,
 )
 Item = TypeVar("Item")
-# While people review, a draft writes this many items at a time, and pauses as long as that took.
+# While people review, a draft writes this many items at a time, and then pauses.
 SHARING = 100
+PAUSE_PER_SECOND = 4
 REVIEW_PAUSED_AFTER = timedelta(seconds=20)
 
 
@@ -62,15 +63,17 @@ class Draft:
         for piece in tables.batches(items, SHARING):
             started = time.monotonic()
             yield piece
-            time.sleep(time.monotonic() - started)
+            time.sleep(min(PAUSE_PER_SECOND * (time.monotonic() - started), 0.5))
 
     @contextmanager
-    def batch(self) -> Iterator[None]:
+    def batch(self, *, only_adds: bool = False) -> Iterator[None]:
+        """One that changes no row needs no turn, so on PostgreSQL no verdict waits for it."""
         for model, count in self._written.items():
             if count > 4 * self._analysed[model] + 1_000:
                 tables.analyse(model)
                 self._analysed[model] = count
-        with locks.turn(self.project):
+        with transaction.atomic() if only_adds else locks.turn(self.project):
+            locks.hold_names(self.project)
             self.work.ensure_running()
             yield
 
@@ -111,11 +114,13 @@ def open_draft(work: Work) -> Iterator[Draft]:
         yield Draft(work, change)
     finally:
         discard_if_unpublished(change)
+    catalogue.of(work.project)  # Or the next page would have to.
 
 
 def discard_if_unpublished(change: Change) -> None:
     entry = Change.objects.filter(pk=change.pk, position=None)
-    with locks.turn(change.project):  # Its last batch may still be on its way.
+    with locks.turn(change.project):
+        locks.hold_names(change.project)  # Its last batch may still be on its way.
         if not entry.exists():
             return
     for model in LOGGED:

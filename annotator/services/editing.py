@@ -48,7 +48,7 @@ def apply(
     is_owner: bool = False,
 ) -> Change:
     """All or none, and undone as one. What others did after the position `seen` is not overwritten."""
-    if token and (earlier := project.changes.filter(token=token).first()):
+    if earlier := changes.with_token(project, token):
         return earlier
     change = changes.append(project, Change.Kind.VERDICTS, author=author, token=token or uuid4())
     if seen is not None:

@@ -73,12 +73,14 @@ def _support(deck: Deck) -> dict[Claim, list[tuple[float, int]]]:
     for pk, *ends in created.values_list("pk", "head_entity", "tail_entity", "relation"):
         support[Claim(*ends)].append((1.0, pk))
 
-    na = np.flatnonzero((index.relation == deck.schema.na.pk) & ~deck.queue.reviewed())
-    p_wrong, suggestion = (flags.column(name, index.label[na]) for name in ("p_wrong", "suggestion"))
-    missed = np.flatnonzero((p_wrong > CONFIDENT) & np.isin(suggestion, list(deck.schema.relations)))
+    p_wrong, suggestion = (flags.column(name, index.label) for name in ("p_wrong", "suggestion"))
+    doubted = np.flatnonzero(
+        (index.relation == deck.schema.na.pk) & ~deck.queue.reviewed() & (p_wrong > CONFIDENT)
+    )
+    missed = doubted[np.isin(suggestion[doubted], list(deck.schema.relations))]
     for at in missed[np.argsort(-p_wrong[missed], kind="stable")][:MOST_LABELS]:
-        claim = Claim(int(index.head[na[at]]), int(index.tail[na[at]]), int(suggestion[at]))
-        support[claim].append((float(p_wrong[at]), int(index.label[na[at]])))
+        claim = Claim(int(index.head[at]), int(index.tail[at]), int(suggestion[at]))
+        support[claim].append((float(p_wrong[at]), int(index.label[at])))
     return support
 
 

@@ -1,5 +1,6 @@
 """Whether the parts of an installation work, and how busy they are."""
 
+import os
 import socket
 from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import timedelta
@@ -8,15 +9,15 @@ from tempfile import TemporaryFile
 from django.conf import settings
 from django.db.models import Count, Min
 from django.utils import timezone
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Histogram, generate_latest
 from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
 
 from annotator.models import Job, Project, Worker
 from annotator.services import jobs
 
-REGISTRY = CollectorRegistry()
 REQUESTS = Histogram(
-    "relsift_request_seconds", "Time to answer a request.", ["route", "status"], registry=REGISTRY
+    "relsift_request_seconds", "Time to answer a request.", ["route", "status"], registry=None
 )
 
 
@@ -42,7 +43,10 @@ def report_workers(pid: int, queues: Collection[str]) -> None:
 
 def metrics() -> bytes:
     """As Prometheus reads them."""
-    return generate_latest(REGISTRY)
+    registry = CollectorRegistry()
+    registry.register(MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else REQUESTS)
+    registry.register(_Gauges())
+    return generate_latest(registry)
 
 
 def _works(check: Callable[[], object]) -> bool:
@@ -83,7 +87,3 @@ def _gauge(name: str, meaning: str, label: str, values: Mapping[str, float]) -> 
     for key, value in values.items():
         gauge.add_metric([key], value)
     return gauge
-
-
-ProcessCollector(registry=REGISTRY)
-REGISTRY.register(_Gauges())

@@ -7,7 +7,7 @@ from django.db.models.functions import Coalesce, Substr
 
 from annotator.models import Amendment, Change, Label, Project, Verdict
 from annotator.models.labels import label_id, reverse, sentence
-from annotator.services import tables
+from annotator.services.prepared import prepared
 
 VERDICTS_SHOWN = 5
 KINDS = {
@@ -58,12 +58,17 @@ def with_sentences(entries: Any) -> Any:
     )
 
 
+_judged_in = prepared(lambda change: Verdict.objects.filter(change=change).values_list("candidate"))
+
+
+@prepared
+def _outcomes_on(project: int, candidates: set[int]) -> Any:
+    return Label.objects.filter(project=project, removed=None, candidate__in=candidates).values_list(
+        "pk", "outcome"
+    )
+
+
 def outcomes(change: Change) -> dict[str, str]:
     """What now holds for every label of the candidates that a decision touched, by the label's own id."""
-    judged = change.verdicts.values_list("candidate", flat=True)
-    candidates = {either for candidate in judged for either in (candidate, reverse(candidate))}
-    labels = Label.objects.filter(project=change.project_id, removed=None)
-    return {
-        label_id(pk, ""): outcome
-        for pk, outcome in tables.values_among(labels, "candidate", candidates, "pk", "outcome")
-    }
+    candidates = {either for (candidate,) in _judged_in(change) for either in (candidate, reverse(candidate))}
+    return {label_id(pk, ""): outcome for pk, outcome in _outcomes_on(change.project_id, candidates)}

@@ -95,7 +95,7 @@ def import_data(
                         f"{path.name} has no labels to put in the {split} split. "
                         "Leave the split out: alignment assigns it by entity pair."
                     )
-                with draft.batch():
+                with draft.batch(only_adds=True):
                     writer.types |= {item.name: None for item in batch if isinstance(item, MentionType)}
                     declared |= {
                         predicates[item.name].relation_id: item

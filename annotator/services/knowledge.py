@@ -35,7 +35,7 @@ def import_kb(work: Work, *, paths: list[str], skip_bad_rows: bool, **reading: A
         items = screen.good(chain.from_iterable(files))
         for batch in chain.from_iterable(map(draft.pieces, tables.batches(items))):
             triples = [item for item in batch if isinstance(item, formats.Triple)]
-            with draft.batch():
+            with draft.batch(only_adds=True):
                 ids = names.add(chain.from_iterable(map(_entities, batch)))
                 rows = dict.fromkeys(
                     (ids[t.head.id], predicates[t.predicate].pk, ids[t.tail.id]) for t in triples

@@ -13,7 +13,7 @@ from django.db.models import Count
 from annotator.models import EvidenceSet, FlagSet, Project, Verdict
 from annotator.models.flags import flags_file
 from annotator.models.labels import REJECTED
-from annotator.services import attention, decisions, flag_state, locks, scores
+from annotator.services import attention, decisions, flag_state, locks, queue, scores
 from annotator.services.schema import Schema
 from mlcore.arrays import Arrays
 from mlcore.flags import learner
@@ -58,6 +58,8 @@ def refresh(project: Project) -> FlagSet | None:
     project = Project.objects.get(pk=project.pk)
     if flag_state.is_behind(project):
         flags = _learn(project, project.evidence_sets.latest("pk"))
+        for name in queue.FLAGGED_ORDERS:  # Or a reviewer would wait for it.
+            queue.order_of(project, flags, name)
         with locks.turn(project):
             if project.evidence_sets.filter(pk=flags.evidence_id or 0).exists():
                 flags.save()
@@ -126,19 +128,20 @@ def _verdicts(project: Project, labels: Labels, clues: Clues) -> tuple[learner.V
 
 def _prune(project: Project) -> None:
     """Flags that a snapshot names stay for good."""
-    with locks.turn(project):
-        old_flags = list(project.flag_sets.filter(snapshots=None)[VERSIONS_KEPT:])
-        old_evidence = list(project.evidence_sets.all()[VERSIONS_KEPT:])
-        retired = {row.file for row in old_flags} | {
-            name for row in old_evidence for name in (row.file, row.clues)
-        }
-        for row in (*old_flags, *old_evidence):
-            row.delete()
-        in_use = {*project.flag_sets.values_list("file", flat=True)}
-        in_use.update(*project.evidence_sets.values_list("file", "clues"))
+    old_flags = list(project.flag_sets.filter(snapshots=None).values_list("pk", "file")[VERSIONS_KEPT:])
+    old_evidence = list(project.evidence_sets.values_list("pk", "file", "clues")[VERSIONS_KEPT:])
+    unnamed = project.flag_sets.filter(pk__in=[row[0] for row in old_flags], snapshots=None)
+    outdated = project.evidence_sets.filter(pk__in=[row[0] for row in old_evidence])
+    if old_evidence or len(old_flags) >= VERSIONS_KEPT:  # A few at a time, since reviewers wait for it.
+        with locks.turn(project):
+            unnamed.delete()
+            outdated.delete()
+    retired = {name for row in (*old_flags, *old_evidence) for name in row[1:]}
+    in_use = {*project.flag_sets.values_list("file", flat=True)}
+    in_use.update(*project.evidence_sets.values_list("file", "clues"))
     for path in flags_file(project, "any").parent.iterdir():
         name = path.stem.removesuffix("-labels")
-        with suppress(FileNotFoundError):  # Another process prunes too.
+        with suppress(OSError):  # Another process prunes too, and Windows keeps a mapped file.
             if name not in in_use and (
                 name in retired or time.time() - path.stat().st_mtime > UNCLAIMED_FILE_SECONDS
             ):

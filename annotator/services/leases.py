@@ -1,14 +1,17 @@
 """Who reviews which bag: one reviewer at a time, and for a set share of the bags a further one afterwards."""
 
-from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from collections.abc import Collection, Iterator
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotator.models import Label, Lease, Project
+from annotator.models import Lease, Project
 from annotator.services import locks, tables
+from annotator.services.prepared import prepared
 from annotator.services.queue import Claim
 from mlcore.data import pair_fraction
 
@@ -17,8 +20,12 @@ LASTS = timedelta(minutes=20)
 LINGERS = timedelta(minutes=1)
 
 
+_second_account = prepared(lambda: User.objects.values_list("pk")[1:2])
+_ENDS = ("head", "tail", "relation")
+
+
 def are_needed() -> bool:
-    return User.objects.all()[1:2].exists()
+    return bool(_second_account())
 
 
 def _on(claim: Claim) -> QuerySet[Lease]:
@@ -29,56 +36,81 @@ def _is_shared(project: Project, claim: Claim) -> bool:
     return pair_fraction(str(claim.head), str(claim.tail), purpose="shared") < project.shared_bags
 
 
-def is_taken(claim: Claim, reviewer: str) -> bool:
-    return _on(claim).filter(until__gt=timezone.now()).exclude(reviewer=reviewer).exists()
+@prepared
+def _of_others(project: Project, reviewer: str, now: datetime) -> QuerySet[Any]:
+    return Lease.objects.filter(project=project, until__gt=now).exclude(reviewer=reviewer).values_list(*_ENDS)
+
+
+def taken(project: Project, reviewer: str) -> set[tuple[int, int, int]]:
+    """The claims that someone else has now."""
+    return set(_of_others(project, reviewer, timezone.now()))
+
+
+@prepared
+def _between(heads: set[int], tails: set[int]) -> QuerySet[Lease]:
+    return Lease.objects.filter(head__in=heads, tail__in=tails)
 
 
 @locks.in_turn
-def take(project: Project, claim: Claim, reviewer: str) -> bool:
-    """False if someone else has it now."""
-    now = timezone.now()
-    project.leases.filter(done=False, until__lte=now - LASTS).delete()
-    if is_taken(claim, reviewer):
-        return False
-    _hold(project, claim, reviewer, until=now + LASTS)
-    return True
+def take(project: Project, claims: Collection[Claim], reviewer: str) -> set[Claim]:
+    """Return those that nobody else has now."""
+    now, free, own = timezone.now(), set(claims), {}
+    for lease in _between({claim.head for claim in claims}, {claim.tail for claim in claims}):
+        claim = Claim(lease.head_id, lease.tail_id, lease.relation_id)
+        if lease.reviewer == reviewer:
+            own[claim] = lease.pk
+        elif lease.until > now:
+            free.discard(claim)
+    until = connection.ops.adapt_datetimefield_value(now + LASTS)
+    tables.update(Lease, ["until"], [(until, own[claim]) for claim in free & own.keys()])
+    new = [(project.pk, *claim, reviewer, until, False, False) for claim in free - own.keys()]
+    tables.insert(
+        Lease, ("project_id", "head_id", "tail_id", "relation_id", "reviewer", "until", "done", "wanted"), new
+    )
+    return free
 
 
-def _hold(project: Project, claim: Claim, reviewer: str, **fields: object) -> None:
-    if not _on(claim).filter(reviewer=reviewer).update(**fields):
-        ends = {"head_id": claim.head, "tail_id": claim.tail, "relation_id": claim.relation}
-        project.leases.create(**ends, reviewer=reviewer, **fields)
-
-
-def fulfil(project: Project, reviewer: str, labels: Iterable[int]) -> None:
+def fulfil(project: Project, reviewer: str, judged: set[Claim]) -> None:
     """A shared bag now waits for the next opinion."""
-    if not are_needed():
-        return
-    judged = tables.values_among(Label.objects.all(), "pk", labels, "head_entity", "tail_entity", "relation")
-    held = project.leases.filter(until__gt=timezone.now() - LASTS, reviewer=reviewer)
-    for claim in map(Claim._make, set(held.values_list("head", "tail", "relation")).intersection(judged)):
-        _on(claim).filter(reviewer=reviewer).update(
-            until=timezone.now() + LINGERS, done=_is_shared(project, claim)
-        )
-        done = _on(claim).filter(done=True)
-        done.update(wanted=done.count() < project.opinions)
+    now = timezone.now()
+    until = connection.ops.adapt_datetimefield_value(now + LINGERS)
+    for lease in _between({claim.head for claim in judged}, {claim.tail for claim in judged}):
+        claim = Claim(lease.head_id, lease.tail_id, lease.relation_id)
+        if claim in judged and lease.reviewer == reviewer and lease.until > now - LASTS:
+            tables.update(Lease, ["until", "done"], [(until, shared := _is_shared(project, claim), lease.pk)])
+            if shared and not lease.done:
+                done = _on(claim).filter(done=True)
+                done.update(wanted=done.count() < project.opinions)
+
+
+@prepared
+def _waiting(
+    project: Project, reviewer: str, now: datetime, relation: int | None, ignored: str
+) -> QuerySet[Any]:
+    same = Lease.objects.filter(head=OuterRef("head"), tail=OuterRef("tail"), relation=OuterRef("relation"))
+    answered, held = Q(reviewer=reviewer, done=True), Q(until__gt=now) & ~Q(reviewer=ignored)
+    waiting = Lease.objects.filter(~Exists(same.filter(answered | held)), project=project, wanted=True)
+    return (waiting.filter(relation=relation) if relation else waiting).order_by("pk").values_list(*_ENDS)
 
 
 def wanting_opinion(project: Project, reviewer: str, relation: int | None, *, anew: bool) -> Iterator[Claim]:
     """The shared bags that others have judged, the oldest first. `anew` includes those dealt to them."""
-    same = Lease.objects.filter(head=OuterRef("head"), tail=OuterRef("tail"), relation=OuterRef("relation"))
-    held = same.filter(until__gt=timezone.now())
-    waiting = project.leases.filter(wanted=True).exclude(Exists(same.filter(reviewer=reviewer, done=True)))
-    waiting = waiting.exclude(Exists(held.exclude(reviewer=reviewer) if anew else held))
-    waiting = waiting.filter(relation=relation) if relation else waiting
-    found = waiting.order_by("pk").values_list("head", "tail", "relation")
-    return map(Claim._make, dict.fromkeys(found))
+    return map(
+        Claim._make, dict.fromkeys(_waiting(project, reviewer, timezone.now(), relation, reviewer * anew))
+    )
 
 
 @locks.in_turn
 def pass_over(project: Project, claim: Claim, reviewer: str) -> None:
     """They have nothing to add to it."""
-    _hold(project, claim, reviewer, until=timezone.now(), done=True)
+    ends: dict[str, Any] = {"head_id": claim.head, "tail_id": claim.tail, "relation_id": claim.relation}
+    project.leases.update_or_create(
+        **ends, reviewer=reviewer, defaults={"until": timezone.now(), "done": True}
+    )
+
+
+def delete_old() -> None:
+    tables.delete(Lease.objects.filter(done=False, until__lte=timezone.now() - LASTS))
 
 
 def forget(claim: Claim) -> None:

@@ -15,12 +15,21 @@ Result = TypeVar("Result")
 
 @contextmanager
 def turn(project: Project | None = None) -> Iterator[None]:
-    """Among the writers of a project, or of what belongs to none. SQLite has one writer anyway."""
+    """Among the writers of a project, or of what belongs to none."""
     with transaction.atomic():
-        if connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_advisory_xact_lock(%s)", [project.pk if project else 0])
+        _lock(project.pk if project else 0)
         yield
+
+
+def hold_names(project: Project) -> None:
+    """Until the transaction ends, nobody else adds an entity or a relation. It comes after `turn`."""
+    _lock(-project.pk)
+
+
+def _lock(key: int) -> None:
+    if connection.vendor == "postgresql":  # SQLite has one writer anyway.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [key])
 
 
 def in_turn(

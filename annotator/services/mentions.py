@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -10,6 +10,7 @@ from annotator.models import Amendment, Change, Completion, Document, Entity, La
 from annotator.models.knowledge import checked_key
 from annotator.models.texts import spans_from
 from annotator.services import locks, stale, tables
+from annotator.services.prepared import prepared
 from mlcore import data
 from mlcore.errors import InputError
 
@@ -39,16 +40,25 @@ class State(NamedTuple):
         return data.Mention(start, end, self.key or "", name, self.type, gaps)
 
 
-def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:
-    """By mention, what the latest of these says."""
+def _state_rows(amendments: QuerySet[Amendment]) -> QuerySet[Any]:
     fields = ("mention", "start", "end", "type", "entity", "entity__key", "deleted")
-    rows = amendments.order_by("pk").values_list(*fields, "mention__start", "mention__end", "mention__gaps")
+    return amendments.order_by("pk").values_list(*fields, "mention__start", "mention__end", "mention__gaps")
+
+
+def _latest(rows: Iterable[Any]) -> dict[int, State]:
     return {row[0]: State(*row[:7])._replace(gaps=row[9] * (row[1:3] == row[7:9])) for row in rows}
 
 
-def amended_among(ids: Collection[int]) -> dict[int, State]:
-    batches = (Amendment.objects.filter(mention__in=batch).standing() for batch in tables.batches(ids))
-    return {pk: state for batch in batches for pk, state in amended(batch).items()}
+def amended(amendments: QuerySet[Amendment]) -> dict[int, State]:
+    """By mention, what the latest of these says."""
+    return _latest(_state_rows(amendments))
+
+
+_standing_on = prepared(lambda ids: _state_rows(Amendment.objects.filter(mention__in=ids).standing()))
+
+
+def amended_among(ids: set[int]) -> dict[int, State]:
+    return _latest(_standing_on(ids))
 
 
 def of_documents(
@@ -123,6 +133,7 @@ def _bag_entity(label: Label, mention: Mention, state: State | None, change: Cha
 
 def entity_called(name: str, change: Change) -> Entity:
     """A mention that is linked to nothing stands for the entity whose id is its text."""
+    locks.hold_names(change.project)
     entity, _ = Entity.objects.get_or_create(
         project=change.project, key=checked_key(name), defaults={"name": name, "added": change}
     )

@@ -1,7 +1,8 @@
 """What each reviewer holds of a claim, and what several opinions come to."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -43,28 +44,21 @@ def correction_of(candidate: int, kind: str, target: int | None, schema: Schema)
     )
 
 
-def of(verdicts: QuerySet[Verdict], schema: Schema, *, independent: bool = False) -> dict[Claim, Opinions]:
-    """Each reviewer's latest verdict on a claim.
+def rows_of(verdicts: QuerySet[Verdict]) -> QuerySet[Any]:
+    # An audit hides earlier verdicts, so being unsure there cannot mean to withdraw one.
+    counting = verdicts.exclude(kind=Kind.UNSURE, change__audit__isnull=False).order_by("pk")
+    return counting.values_list(
+        "pk", "kind", "bulk", "adjudicates", "change__author", "label", "target", "candidate", "relation"
+    )
+
+
+def of(rows: Iterable[Any], schema: Schema, *, independent: bool = False) -> dict[Claim, Opinions]:
+    """Each reviewer's latest verdict on a claim, from `rows_of`.
 
     `independent` leaves out adjudications, and changes of mind after a second reviewer has spoken.
     """
-    fields = (
-        "pk",
-        "kind",
-        "bulk",
-        "adjudicates",
-        "change__author",
-        "label",
-        "target",
-        "candidate",
-        "relation",
-    )
     found: dict[Claim, Opinions] = defaultdict(dict)
-    # An audit hides earlier verdicts, so being unsure there cannot mean to withdraw one.
-    verdicts = verdicts.exclude(kind=Kind.UNSURE, change__audit__isnull=False)
-    for pk, kind, bulk, adjudicates, author, label, target, *judged in verdicts.order_by("pk").values_list(
-        *fields
-    ):
+    for pk, kind, bulk, adjudicates, author, label, target, *judged in rows:
         given = found[schema.follow(*judged)]
         if independent and (adjudicates or (author in given and len(given) > 1)):
             continue

@@ -37,8 +37,9 @@ def largest(
     deck = Deck(project, Filters())
     index, flags = deck.queue.index, deck.queue.scores
     numbers = flags.column("pattern", index.label)
-    known = ~np.isnan(numbers) & ((index.relation == relation) if relation else True)
-    labels, group = index.label[known], numbers[known].astype(np.int64)
+    known = (numbers >= 0) & ((index.relation == relation) if relation else True)
+    known[known] = (flags.pattern_sizes > 1)[numbers[known].astype(np.int32)]
+    labels, group = index.label[known], numbers[known].astype(np.int32)
     is_open = ~deck.queue.reviewed()[known]
     size, unreviewed, confirmed, rejected, wrong = (
         np.bincount(group, weights)
@@ -47,11 +48,11 @@ def largest(
             is_open,
             deck.queue.reviewed((Verdict.Kind.RIGHT,))[known],
             deck.queue.reviewed(REJECTED)[known],
-            is_open * flags.column("p_wrong", labels),
+            is_open * flags.column("p_wrong", index.label)[known],
         )
     )
-    ranked = np.lexsort((-size, -(wrong if order == "suspect" else unreviewed)))
-    chosen = ranked[size[ranked] > 1][offset:][: limit or None].tolist()
+    listed, worth = np.flatnonzero(size > 1), wrong if order == "suspect" else unreviewed
+    chosen = listed[np.lexsort((-size[listed], -worth[listed]))][offset:][: limit or None].tolist()
     shown = np.flatnonzero(np.isin(group, chosen))
     shown = shown[np.argsort(~is_open[shown], kind="stable")]
     examples = [labels[shown[group[shown] == number][:EXAMPLES]].tolist() for number in chosen]

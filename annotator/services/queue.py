@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import Case, QuerySet, When
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from annotator.models import FlagSet, Label, Project, Verdict
-from annotator.models.labels import DISPUTED, OPEN, REJECTED, UNREVIEWED, within
-from annotator.services import scores, search, tables
+from annotator.models.labels import DISPUTED, OPEN, REJECTED, UNREVIEWED
+from annotator.services import catalogue, derived, scores, search
+from annotator.services.prepared import prepared
+from mlcore.arrays import Arrays
 from mlcore.data import SPLITS
-from mlcore.flags import groups
 
 Ids = NDArray[np.int64]
 ORDERS = {
@@ -22,6 +23,8 @@ ORDERS = {
     "random": "Random",
     "file": "As imported",
 }
+FLAGGED_ORDERS = ("teach", "suspect")
+OUTCOMES_OF_VERDICTS = (*Verdict.Kind.values, DISPUTED)
 STATUSES = {
     "unreviewed": "Unreviewed",
     "flagged": "Unreviewed and likely wrong",
@@ -70,75 +73,89 @@ class Claim(NamedTuple):
     relation: int
 
 
-class Index(NamedTuple):
-    """What ordering and filtering need to know of each label, by id."""
+@dataclass(frozen=True, eq=False)
+class Order(Arrays):
+    """Places in the catalogue."""
 
-    label: Ids
-    head: Ids
-    tail: Ids
-    relation: Ids
-    split: Ids
-    claim: Ids
+    by_label: np.ndarray
+    by_claim: np.ndarray  # each claim's labels have moved up to its first
+    claim_end: np.ndarray  # for each of those, where the next claim starts
+
+
+@prepared
+def _judged(project: Project | None, labels: Any) -> QuerySet[Any]:
+    """All of a project's, or those among some labels."""
+    chosen = Label.objects.filter(project=project) if project else Label.objects.filter(pk__in=labels)
+    return chosen.filter(verdict__isnull=False).values_list("pk", "outcome")
 
 
 class Queue:
     def __init__(self, project: Project, filters: Filters) -> None:
         self.project, self.filters = project, filters
-        self.flags = project.flag_sets.first()
+        self.flags = scores.newest(project)
         self.scores = scores.load(self.flags)
-        self.index = _index(project, project.data_position)
+        self.index = catalogue.of(project)
         # Places in the queue hold only as long as this does.
         self.version = f"{project.data_position}.{self.flags.pk if self.flags else 0}"
+        self._search = search.Labels(project, filters.search) if filters.search else None
 
     def labels(self) -> Iterator[list[int]]:
-        order = _label_order(self.project, self.project.data_position, self.flags, self.filters.order)
-        for _, at in self._walk(order, 0):
+        for _, at in self._walk(order_of(self.project, self.flags, self.filters.order).by_label, 0):
             yield self.index.label[at].tolist()
 
     def claims(self, start: int = 0) -> Iterator[tuple[Claim, int, int]]:
         """Each comes up once, with its foremost label and the place from which to go on after it."""
-        order, ends = _claim_order(self.project, self.project.data_position, self.flags, self.filters.order)
-        index = self.index
-        for places, found in self._walk(order, start):
-            for place, at in zip(places.tolist(), found.tolist(), strict=True):
+        order, index = order_of(self.project, self.flags, self.filters.order), self.index
+        for places, at in self._walk(order.by_claim, start):
+            columns = (
+                places,
+                order.claim_end[places],
+                index.label[at],
+                index.head[at],
+                index.tail[at],
+                index.relation[at],
+            )
+            for place, end, label, *claim in zip(*(column.tolist() for column in columns), strict=True):
                 if place >= start:
-                    start = int(ends[np.searchsorted(ends, place, side="right")])
-                    yield (
-                        Claim(int(index.head[at]), int(index.tail[at]), int(index.relation[at])),
-                        int(index.label[at]),
-                        start,
-                    )
+                    yield Claim(*claim), label, (start := end)
 
     def wanted(self, labels: list[int], outcomes: list[str]) -> list[bool]:
         """Which of these labels the filters ask for."""
-        keep = self._fits(np.array(labels, np.int64))
-        allowed = OUTCOMES.get(self.filters.status)
+        filters, allowed = self.filters, OUTCOMES.get(self.filters.status)
+        fitting = set(labels)
+        if filters.search or filters.like or filters.status == "flagged":
+            at = self.index.places(labels)
+            fitting = set(self.index.label[at[self._fit(at)]].tolist())
         return [
-            fits and (allowed is None or outcome in allowed)
-            for fits, outcome in zip(keep.tolist(), outcomes, strict=True)
+            pk in fitting and (allowed is None or outcome in allowed)
+            for pk, outcome in zip(labels, outcomes, strict=True)
         ]
 
     def reviewed(self, outcomes: tuple[str, ...] = ()) -> NDArray[np.bool_]:
         """For each label of the index, whether a verdict has settled it; if given, with one of `outcomes`."""
-        judged = Label.objects.filter(project=self.project, verdict__isnull=False)
-        judged = judged.filter(outcome__in=outcomes) if outcomes else judged.exclude(outcome__in=UNREVIEWED)
-        return np.isin(self.index.label, list(judged.values_list("pk", flat=True)))
+        found = np.zeros(len(self.index.label), bool)
+        chosen = [
+            pk for pk, one in self._all_judged if (one in outcomes if outcomes else one not in UNREVIEWED)
+        ]
+        found[self.index.places(chosen)] = True
+        return found
 
-    def _fits(self, labels: Ids) -> NDArray[np.bool_]:
-        keep = np.ones(len(labels), bool)
-        if self.filters.search:
-            keep &= _among(labels, _search(self.project, self.project.data_position, self.filters.search))
+    @cached_property
+    def _all_judged(self) -> list[tuple[int, str]]:
+        return _judged(self.project, None)
+
+    def _fit(self, at: Ids | slice) -> NDArray[np.bool_]:
+        """By their text and their flags."""
+        labels = self.index.label[at]
+        keep = self._search.hold(at) if self._search else np.ones(len(labels), bool)
         if self.filters.like:
-            keep &= self.scores.column("pattern", labels) == self.scores.column(
-                "pattern", np.array([self.filters.like])
-            )
+            keep &= self.scores.column("pattern", labels) == self.scores.of([self.filters.like])[0].pattern
         if self.filters.status == "flagged":
             keep &= self.scores.column("p_wrong", labels) > scores.LIKELY_WRONG
         return keep
 
-    def _walk(self, order: Ids, start: int) -> Iterator[tuple[Ids, Ids]]:
-        """Stretches of the order, filtered: their places in it, and in the index."""
-        filters, index = self.filters, self.index
+    def _passing(self, at: Ids | slice) -> NDArray[np.bool_]:
+        filters, index, keep = self.filters, self.index, self._fit(at)
         split = SPLITS.index(filters.split) if filters.split else None
         equal = (
             (index.relation, filters.relation),
@@ -146,78 +163,53 @@ class Queue:
             (index.tail, filters.tail),
             (index.split, split),
         )
-        size, judged = 64, None
-        while start < len(order):
-            places = np.arange(start, min(start + size, len(order)))
-            for column, value in equal:
-                if value is not None:
-                    places = places[column[order[places]] == value]
-            places = places[self._fits(index.label[order[places]])]
-            if filters.status != "all" and len(places):
-                labels = index.label[order[places]]
-                # Near the start, ask about a few labels. Further on, one query for all is cheaper.
-                if len(labels) > 256 and judged is None:
-                    judged = self._judged(Label.objects.filter(project=self.project))
-                hits = _among(
-                    labels,
-                    self._judged(Label.objects.filter(pk__in=labels.tolist())) if judged is None else judged,
-                )
-                places = places[hits != (OUTCOMES[filters.status] == OPEN)]
+        for column, value in equal:
+            if value is not None:
+                keep &= column[at] == value
+        if filters.status == "all":
+            return keep
+        outcomes = OUTCOMES[filters.status]
+        marked = tuple(set(OUTCOMES_OF_VERDICTS) - set(OPEN)) if outcomes == OPEN else outcomes
+        if isinstance(at, slice):
+            hits = self.reviewed(marked)
+        else:
+            hits = np.isin(
+                index.label[at],
+                [pk for pk, one in _judged(None, index.label[at][keep].tolist()) if one in marked],
+            )
+        return keep & (hits != (outcomes == OPEN))
+
+    def _walk(self, order: Ids, start: int) -> Iterator[tuple[Ids, Ids]]:
+        """Stretches of the order, filtered: their places in it, and in the index.
+
+        Most walks end within the first few labels. For the others, filtering all at once is cheaper.
+        """
+        for size in (64, 512):
+            places = start + np.flatnonzero(self._passing(order[start : start + size]))
             yield places, order[places]
-            start, size = start + size, min(size * 4, 65_536)
-
-    def _judged(self, labels: QuerySet[Label]) -> Ids:
-        """The labels that a verdict brings into the status, or takes out of it if that is unreviewed."""
-        outcomes, labels = OUTCOMES[self.filters.status], labels.filter(verdict__isnull=False)
-        labels = (
-            labels.exclude(outcome__in=outcomes) if outcomes == OPEN else labels.filter(outcome__in=outcomes)
-        )
-        return np.sort(np.fromiter(labels.values_list("pk", flat=True), np.int64))
+            if (start := start + size) >= len(order):
+                return
+        places = start + np.flatnonzero(self._passing(slice(None))[order[start:]])
+        for first in range(0, len(places), 1_000):
+            yield places[first : first + 1_000], order[places[first : first + 1_000]]
 
 
-def _among(values: Ids, ordered: Ids) -> NDArray[np.bool_]:
-    return np.searchsorted(ordered, values, side="right") > np.searchsorted(ordered, values)
-
-
-@lru_cache(maxsize=2)
-def _index(project: Project, position: int) -> Index:
-    labels = (
-        Label.objects.of(project, position)
-        .exclude(origin=Label.Origin.HUMAN)
-        .filter(within(project.sentence_range))
+def order_of(project: Project, flags: FlagSet | None, name: str) -> Order:
+    version = f"{project.data_position}-{flags.file if flags and name in FLAGGED_ORDERS else ''}"
+    return derived.arrays(
+        derived.path_of(project, name, version), Order, lambda: _ordered(project, flags, name)
     )
-    split = Case(*(When(split=name, then=number) for number, name in enumerate(SPLITS)))
-    found = tables.pages(
-        labels.annotate(part=split), "head_entity", "tail_entity", "relation", "part", size=50_000
-    )
-    label, head, tail, relation, part = np.concatenate(
-        [np.empty((0, 5), np.int64), *map(np.array, found)]
-    ).T.copy()
-    claim = groups.cross(groups.cross(head, tail), relation)
-    return Index(label, head, tail, relation, part, claim)
 
 
-@lru_cache(maxsize=4)
-def _label_order(project: Project, position: int, flags: FlagSet | None, order: str) -> Ids:
-    index = _index(project, position)
-    if order == "file":
-        return np.arange(len(index.label))
-    if order == "random":
-        return np.random.default_rng(project.pk).permutation(len(index.label))
-    # Labels without a flag come last.
-    column = scores.load(flags).column("teach" if order == "teach" else "p_wrong", index.label)
-    return np.argsort(column if order == "teach" else -column, kind="stable")
-
-
-@lru_cache(maxsize=4)
-def _claim_order(project: Project, position: int, flags: FlagSet | None, order: str) -> tuple[Ids, Ids]:
-    """The label order with each claim's labels moved up to its first, and where each claim ends."""
-    labels = _label_order(project, position, flags, order)
-    claims = _index(project, position).claim[labels]
-    _, first, sizes = np.unique(claims, return_index=True, return_counts=True)
-    return labels[np.argsort(first[claims], kind="stable")], np.cumsum(sizes[np.argsort(first)])
-
-
-@lru_cache(maxsize=8)
-def _search(project: Project, position: int, words: str) -> Ids:
-    return np.sort(np.fromiter(search.labels(project, words).values_list("pk", flat=True), np.int64))
+def _ordered(project: Project, flags: FlagSet | None, name: str) -> Order:
+    index = catalogue.of(project)
+    places = np.arange(len(index.label), dtype=np.int32)
+    labels = np.random.default_rng(project.pk).permutation(places) if name == "random" else places
+    if name in FLAGGED_ORDERS:  # Labels without a flag come last.
+        column = scores.load(flags).column("teach" if name == "teach" else "p_wrong", index.label)
+        labels = np.argsort(column if name == "teach" else -column, kind="stable").astype(np.int32)
+    claims, first = index.claim[labels], np.full(len(places), len(places), np.int32)
+    np.minimum.at(first, claims, places)
+    moved = np.argsort(first[claims], kind="stable")
+    ends = np.cumsum(np.bincount(first[claims]), dtype=np.int32)
+    return Order(labels, labels[moved], ends[first[claims[moved]]])

@@ -44,8 +44,9 @@ def restructure(work: Work, *, relation: int, into: int | None, invert: bool, na
         moved = _move_labels(draft, old, new, invert)
         with draft.publishing():
             moved += _move_labels(draft, old, new, invert)  # Those that reviewers created meanwhile.
-            old.removed, old.successor, old.successor_inverted = draft.change, new, invert
-            old.save()
+            Relation.objects.filter(pk=old.pk).update(
+                removed=draft.change, successor=new, successor_inverted=invert
+            )
             predicates = Predicate.objects.filter(project=project, relation=old)
             predicates.update(relation=new, inverted=~F("inverted") if invert else F("inverted"))
             bootstrapping.follow(old, new, inverted=invert)

@@ -7,19 +7,25 @@ from typing import Any
 
 from annotator.models import Label, Project
 from annotator.models.labels import ID_PREFIX
-from annotator.services import tables, verdicts
+from annotator.services import verdicts
 from annotator.services.jobs import JobFailed
+from annotator.services.prepared import prepared
 from annotator.services.screening import SHOWN
 from mlcore import formats
 from mlcore.errors import InputError
 
 
+@prepared
+def _with_ids(project: Project, ids: set[str]) -> Any:
+    # A correction carries the id of the row it corrects; the id still means that row's label.
+    supplied = Label.objects.of(project).exclude(origin=Label.Origin.HUMAN)
+    return supplied.filter(row_id__in=ids).values_list("row_id", "pk")
+
+
 class LabelIds:
     def __init__(self, project: Project, ids: Collection[str]) -> None:
-        # A correction carries the id of the row it corrects; the id still means that row's label.
-        supplied = Label.objects.of(project).exclude(origin=Label.Origin.HUMAN)
         self._matches = defaultdict(list)
-        for row_id, pk in tables.values_among(supplied, "row_id", set(ids) - {""}, "row_id", "pk"):
+        for row_id, pk in _with_ids(project, set(ids) - {""}):
             self._matches[row_id].append(pk)
 
     def means(self, label_id: str, pk: int) -> bool:

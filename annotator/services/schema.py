@@ -1,15 +1,20 @@
 """A project's relations, now or at a position of its log."""
 
+import json
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import lru_cache
+from math import inf
 from typing import Any, cast
 
+from django.db import DEFAULT_DB_ALIAS
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from annotator.models import Project, Relation, Snapshot
 from annotator.models.labels import reverse
-from annotator.models.log import changes_after
 from annotator.services import locks, stale
+from annotator.services.prepared import prepared
 from mlcore import data
 from mlcore.data import NA
 from mlcore.errors import InputError
@@ -21,21 +26,42 @@ MAX_NAME = 300
 KEYS = "234567890"
 
 
+_COLUMNS = [field.attname for field in Relation._meta.concrete_fields]
+
+
+@prepared
+def _stored(project: Project) -> QuerySet[Any]:
+    return Relation.objects.filter(project=project).values_list(
+        "added__position", "removed__position", *_COLUMNS
+    )
+
+
+@lru_cache(maxsize=32)
+def _schema(rows: tuple[Any, ...], position: float) -> "Schema":
+    current, retired = dict[int, Relation](), dict[int, Relation]()
+    for added, removed, *values in rows:
+        if added is not None and added <= position:
+            relation = Relation.from_db(DEFAULT_DB_ALIAS, _COLUMNS, values)
+            relation.head_types, relation.tail_types = map(
+                json.loads, (relation.head_types, relation.tail_types)
+            )
+            (retired if removed is not None and removed <= position else current)[relation.pk] = relation
+    return Schema(current, retired)
+
+
 class Schema:
-    def __init__(self, relations: Iterable[Relation], unseen_changes: set[int]) -> None:
-        published = [relation for relation in relations if relation.added_id not in unseen_changes]
-        self.retired = {r.pk: r for r in published if r.removed_id and r.removed_id not in unseen_changes}
-        self.relations = {r.pk: r for r in published if r.pk not in self.retired}
+    """Callers share it, so they must not change its relations."""
+
+    def __init__(self, relations: dict[int, Relation], retired: dict[int, Relation]) -> None:
+        self.relations, self.retired = relations, retired
         self.by_name = {relation.name: relation for relation in self.relations.values()}
         self.na = self.by_name[NA]
         # Whoever confirmed NA on a pair was not thinking of a relation that later turned its way.
         self.inverted = {self.follow(0, pk)[1] for pk, r in self.retired.items() if r.successor_inverted}
 
-    @classmethod
-    def of(cls, project: Project, position: int | None = None) -> "Schema":
-        # Read first: a draft that is published in between then still counts as unseen.
-        unseen = set(changes_after(project, position).values_list("pk", flat=True))
-        return cls(Relation.objects.filter(project=project), unseen)
+    @staticmethod
+    def of(project: Project, position: int | None = None) -> "Schema":
+        return _schema(tuple(_stored(project)), inf if position is None else position)
 
     @property
     def positive(self) -> list[Relation]:
@@ -77,12 +103,13 @@ def save_relation(
     project: Project, relation: Relation | None, *, was: stale.Values | None = None, **fields: Any
 ) -> Relation:
     """Edit or rename a relation, or add one. Labels and verdicts refer to its id, so they stay."""
+    locks.hold_names(project)
     if relation is None:
         relation = Relation(project=project, added=project.changes.earliest("pk"))
     elif relation.is_na and fields.get("name", NA) != NA:
         raise InputError("NA cannot be renamed.")
     else:
-        relation.refresh_from_db()
+        relation = Relation.objects.get(pk=relation.pk)
         fields = stale.merged(vars(relation), fields, was)
     for name, value in fields.items():
         setattr(relation, name, value)

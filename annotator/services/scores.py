@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.models import FlagSet
+from annotator.models import FlagSet, Project
 from annotator.models.flags import flags_file
+from annotator.services.prepared import prepared
 from mlcore.arrays import Arrays
 
 LIKELY_WRONG = 0.5
@@ -69,6 +70,8 @@ def look_up(ids: np.ndarray, values: np.ndarray | None, wanted: np.ndarray) -> n
     """The values (by default, the places) of some of the sorted `ids`, and NaN for any that is not there."""
     if not len(ids):
         return np.full(len(wanted), np.nan)
+    if values is not None and np.array_equal(ids, wanted):
+        return values
     at = np.searchsorted(ids, wanted).clip(max=len(ids) - 1)
     return np.where(ids[at] == wanted, at if values is None else values[at], np.nan)
 
@@ -76,6 +79,17 @@ def look_up(ids: np.ndarray, values: np.ndarray | None, wanted: np.ndarray) -> n
 EMPTY = Scores(*(np.empty(0, np.int64) for _ in fields(Scores)))
 
 
-@lru_cache(maxsize=2)
 def load(flags: FlagSet | None) -> Scores:
-    return Scores.load(flags_file(flags.project, flags.file)) if flags else EMPTY
+    return _mapped(flags.project_id, flags.file) if flags else EMPTY
+
+
+@lru_cache(maxsize=2)
+def _mapped(project: int, file: str) -> Scores:
+    return Scores.mapped(flags_file(Project(pk=project), file))
+
+
+_newest = prepared(lambda project: FlagSet.objects.filter(project=project)[:1])
+
+
+def newest(project: Project) -> FlagSet | None:
+    return next(iter(_newest(project)), None)

@@ -1,14 +1,14 @@
 """How many sentences apart a project's related mentions may be. Labels beyond that are kept, out of use."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
-from django.db.models import Count
 from msgspec import Meta, Struct
 
 from annotator.models import Change, Document, Label, Project, Snapshot
 from annotator.models.texts import spans_from
-from annotator.services import changes, locks, options, stale
+from annotator.services import catalogue, changes, locks, options, stale
 from annotator.services.drafts import Draft
 from mlcore import sentences
 from mlcore.data import NA, Row, Span
@@ -57,9 +57,10 @@ def change(
 
 def by_distance(project: Project) -> dict[str, int]:
     """Of the labels that claim a relation."""
-    labels = Label.objects.of(project).exclude(relation__name=NA)
-    counts = labels.values_list("distance").annotate(Count("pk")).order_by("distance")
-    return {str(distance): count for distance, count in counts}
+    created = Label.objects.of(project).filter(verdict__isnull=False, origin=Label.Origin.HUMAN)
+    counts = Counter(created.exclude(relation__name=NA).values_list("distance", flat=True))
+    counts.update(catalogue.of(project).totals.by_distance)
+    return {str(distance): counts[distance] for distance in sorted(counts)}
 
 
 def left_out(snapshot: Snapshot) -> int:

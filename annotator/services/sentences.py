@@ -5,7 +5,8 @@ from typing import Any
 
 from annotator.models import Label, Relation
 from annotator.models.labels import UNREVIEWED, label_id, sentence
-from annotator.services import mentions, reasons, tables
+from annotator.services import mentions, reasons
+from annotator.services.prepared import prepared
 from annotator.services.schema import Schema
 from annotator.services.scores import LIKELY_WRONG, Score, Scores
 from mlcore.data import Mention, Row, Span
@@ -64,11 +65,13 @@ class Sentence:
         return pattern(self.row)
 
 
+_stored = prepared(
+    lambda ids: Label.objects.annotate(sentence=sentence()).filter(pk__in=ids).values_list(*FIELDS)
+)
+
+
 def load(ids: list[int], schema: Schema, flags: Scores) -> list[Sentence]:
-    stored = {
-        row[0]: row
-        for row in tables.values_among(Label.objects.annotate(sentence=sentence()), "pk", ids, *FIELDS)
-    }
+    stored = {row[0]: row for row in _stored(ids)}
     states = mentions.amended_among({mention for row in stored.values() for mention in row[-2:]})
     return [
         _sentence(stored[pk], states, score, schema, flags)

@@ -1,9 +1,8 @@
 """A stretch of a document as the editor shows it: the text, people's work, and a model's suggestions."""
 
 from bisect import bisect_right
+from itertools import islice
 from typing import Any
-
-from django.db.models import Q
 
 from annotator.models import Amendment, Document, Entity, Label, Project
 from annotator.models.labels import STANDING
@@ -177,9 +176,12 @@ def _relations(schema: Schema) -> list[dict[str, Any]]:
 
 def entities(project: Project, words: str) -> list[dict[str, str]]:
     """For the type-ahead: those with this very name first, then those of the knowledge base."""
-    matching = search.entities(project, words)
-    exact = matching.filter(Q(name__iexact=words) | Q(key=words))
-    found = {
-        one.pk: one for rows in (exact, matching.filter(in_kb=True), matching) for one in rows[:ENTITIES]
-    }
-    return [{"id": one.key, "name": str(one), "type": one.type} for one in list(found.values())[:ENTITIES]]
+    exact, others = (
+        list(islice(search.entities(project, sought), 20 * ENTITIES))
+        for sought in (f"\n{words}\n", words or "\n")
+    )
+    found = sorted(
+        Entity.objects.filter(pk__in=exact + others),
+        key=lambda one: (one.pk not in exact and one.key != words, not one.in_kb, one.pk),
+    )
+    return [{"id": one.key, "name": str(one), "type": one.type} for one in found[:ENTITIES]]

@@ -1,63 +1,18 @@
 """How much a project holds, and how far its review has come."""
 
 from collections import Counter
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef
 
 from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple
 from annotator.models.labels import REJECTED, UNREVIEWED, within
-from annotator.services import decisions, flag_state, mentions
+from annotator.services import catalogue, decisions, flag_state, mentions
 from annotator.services.schema import Schema
 
 
-class Totals(NamedTuple):
-    """What only a large change can alter. Labels that reviewers created are not in it."""
-
-    documents: int
-    raw_documents: int
-    mentions: int
-    entities: int
-    triples: int
-    bags: int
-    by_relation: Counter[int]
-    by_split: Counter[str]
-    across_sentences: int
-
-    @property
-    def labels(self) -> int:
-        return self.by_relation.total()
-
-    @property
-    def often_cross_sentences(self) -> bool:
-        return self.across_sentences > 0.05 * self.labels
-
-
-def totals(project: Project) -> Totals:
-    return _totals(project, project.data_position)
-
-
-@lru_cache(maxsize=32)
-def _totals(project: Project, position: int) -> Totals:
-    labels = (
-        Label.objects.of(project, position)
-        .exclude(origin=Label.Origin.HUMAN)
-        .filter(within(project.sentence_range))
-    )
-    by_relation, by_split = Counter[int](), Counter[str]()
-    across = 0
-    for relation, split, distance, count in labels.values_list("relation", "split", "distance").annotate(
-        Count("pk")
-    ):
-        across += count * bool(distance)
-        by_relation[relation] += count
-        by_split[split] += count
-    raw = Counter(dict(Document.objects.of(project, position).values_list("raw").annotate(Count("pk"))))
-    entities, triples = (model.objects.of(project, position).count() for model in (Entity, Triple))
-    supplied = Mention.objects.of(project, position).filter(drawn=False).count()
-    bags = labels.values("head_entity", "tail_entity").distinct().count()
-    return Totals(raw.total(), raw[True], supplied, entities, triples, bags, by_relation, by_split, across)
+def totals(project: Project) -> catalogue.Totals:
+    return catalogue.of(project).totals
 
 
 class Review(NamedTuple):
@@ -103,7 +58,7 @@ def summary(project: Project) -> dict[str, Any]:
     created = Label.objects.of(project).filter(
         within(project.sentence_range), verdict__isnull=False, origin=Label.Origin.HUMAN
     )
-    by_relation = held.by_relation + Counter(created.values_list("relation", flat=True))
+    by_relation = Counter(held.by_relation) + Counter(created.values_list("relation", flat=True))
     supplied = Label.objects.visible(project).exclude(origin=Label.Origin.HUMAN)
     same_bag = supplied.filter(head_entity=OuterRef("head_entity"), tail_entity=OuterRef("tail_entity"))
     new_bags = created.exclude(Exists(same_bag)).values("head_entity", "tail_entity").distinct().count()
@@ -112,7 +67,8 @@ def summary(project: Project) -> dict[str, Any]:
         "documents": held.documents,
         "complete_documents": complete_documents(project),
         "mentions": held.mentions + _mentions_by_people(project),
-        "entities": Entity.objects.of(project).count(),
+        "entities": held.entities
+        + Entity.objects.of(project).filter(pk__gt=catalogue.of(project).entity.max(initial=0)).count(),
         "triples": Triple.objects.of(project).count(),
         "bags": held.bags + new_bags,
         "labels": by_relation.total(),
@@ -124,7 +80,7 @@ def summary(project: Project) -> dict[str, Any]:
         "rejected": progress.rejected,
         "flags": flag_state.summary(project),
         "runs": project.runs.count(),
-        "splits": dict(held.by_split + Counter(created.values_list("split", flat=True))),
+        "splits": dict(Counter(held.by_split) + Counter(created.values_list("split", flat=True))),
         "relations": {relation.name: by_relation[pk] for pk, relation in schema.relations.items()},
     }
 

@@ -97,6 +97,14 @@ def insert(
     return ids
 
 
+def save_new(row: Model) -> None:
+    """Like `save`, in a fifth of the time."""
+    fields = row._meta.concrete_fields[1:]
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    [row.pk], row._state.adding = insert(type(row), [field.attname for field in fields], [values]), False
+    row._state.db = connection.alias
+
+
 def copy(model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Insert rows that bring their own ids."""
     with connection.cursor() as cursor:
@@ -133,7 +141,11 @@ def update(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[A
     if rows:
         assignments = ", ".join(f"{connection.ops.quote_name(column)} = %s" for column in columns)
         with connection.cursor() as cursor:
-            cursor.executemany(f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s", rows)
+            statement = f"UPDATE {model._meta.db_table} SET {assignments} WHERE id = %s"
+            if len(rows) == 1:
+                cursor.execute(statement, rows[0])
+            else:
+                cursor.executemany(statement, rows)
 
 
 def delete(rows: QuerySet[Any]) -> None:

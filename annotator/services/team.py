@@ -9,11 +9,13 @@ from django.contrib.auth.tokens import default_token_generator
 from django.core import signing
 from django.db import transaction
 from django.db.models import QuerySet
+from django.http import Http404
 from django.utils import timezone
 from msgspec import Meta, Struct
 
 from annotator.models import Invitation, Membership, Project, Role
 from annotator.services import accounts, locks, options, stale
+from annotator.services.prepared import prepared
 from mlcore.errors import InputError
 
 INVITATION_LASTS = timedelta(days=7)
@@ -38,9 +40,18 @@ def change_sharing(project: Project, values: Mapping[str, Any], was: stale.Value
     project.save(update_fields=SharingSettings.__struct_fields__)
 
 
-def role_of(user: Any, project: Project) -> Role:
-    """Of someone to whom the project is open. The installation's owner owns every project."""
-    return Role.OWNER if user.is_superuser else Role(project.memberships.get(user=user).role)
+_named = prepared(lambda name: Project.objects.kept().filter(name=name))
+_role = prepared(
+    lambda project, user: Membership.objects.filter(project=project, user=user).values_list("role")
+)
+
+
+def open_project(name: str, user: Any) -> tuple[Project, Role]:
+    """With the user's role in it. The installation's owner owns every project."""
+    for project in _named(name):
+        for (role,) in [(Role.OWNER,)] if user.is_superuser else _role(project, user.pk):
+            return project, Role(role)
+    raise Http404("There is no such project, or you are no member of it.")
 
 
 def members(project: Project) -> dict[str, str]:

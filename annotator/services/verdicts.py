@@ -5,9 +5,14 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
-from annotator.models import Change, Label, Project, Relation, Triple, Verdict
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from annotator.models import Amendment, Change, Label, Project, Relation, Triple, Verdict
 from annotator.models.labels import DISPUTED, label_id, reverse
 from annotator.services import changes, decisions, leases, locks, mentions, opinions, tables
+from annotator.services.prepared import prepared
+from annotator.services.queue import Claim
 from annotator.services.schema import Schema
 from mlcore.errors import InputError
 
@@ -22,7 +27,6 @@ class Judgement(NamedTuple):
     suggested: bool = False
 
 
-@locks.in_turn
 def record(
     project: Project,
     judgements: Sequence[Judgement],
@@ -37,18 +41,24 @@ def record(
 
     `seen` is for an owner who knew the others' verdicts up to that position of the log.
     """
-    if token and (earlier := project.changes.filter(token=token).first()):
-        return earlier
     schema, labels = Schema.of(project), _labels(project, judgements)
-    rows = [(*_row(schema, labels, judgement), bulk) for judgement in judgements]
-    if audit:
-        _check_audit(project, judgements, audit)
-    change = changes.append(
-        project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
-    )
-    store(project, change, rows, schema, None if bulk or audit else seen)
+    known_until = project.data_position
+    # All reviewers take turns, so whatever can be done before or after stays outside.
+    with locks.turn(project):
+        if earlier := changes.with_token(project, token):
+            return earlier
+        rows = [(*_row(schema, labels, judgement), bulk) for judgement in judgements]
+        if audit:
+            _check_audit(project, judgements, audit)
+        change = changes.append(
+            project, Change.Kind.VERDICTS, author=author, token=token or uuid4(), audit_id=audit
+        )
+        schema = schema if project.data_position == known_until else Schema.of(project)
+        store(project, change, rows, schema, None if bulk or audit else seen)
     if not audit:
-        leases.fulfil(project, author, [one.label for one in judgements if one.kind != Kind.UNSURE])
+        leases.fulfil(
+            project, author, {labels[one.label].claim for one in judgements if one.kind != Kind.UNSURE}
+        )
     return change
 
 
@@ -62,16 +72,21 @@ def store(
     decisions.settle(project, change, [row[1] for row in rows], schema)
 
 
+@prepared
+def _by_others(project: Project, author: str, candidates: set[int]) -> QuerySet[Any]:
+    others = decisions.standing(project).exclude(change__author=author).exclude(kind=Kind.UNSURE)
+    fields = ("candidate", "relation", "kind", "target", "change__position")
+    return others.filter(candidate__in=candidates).values_list(*fields)
+
+
 def _adjudicate(project: Project, change: Change, candidates: set[int], seen: int, schema: Schema) -> None:
     """Mark the verdicts that answer others. One that came after the owner looked is not overruled unseen."""
     both_ways = candidates | set(map(reverse, candidates))
-    others = decisions.standing(project).exclude(change__author=change.author).exclude(kind=Kind.UNSURE)
-    fields = ("candidate", "relation", "kind", "target", "change__position")
+    if not (others := _by_others(project, change.author, both_ways)):
+        return
     answered: set[decisions.Claim | None] = set()
     unseen = set()
-    for candidate, relation, kind, target, position in tables.values_among(
-        others, "candidate", both_ways, *fields
-    ):
+    for candidate, relation, kind, target, position in others:
         answered |= {
             schema.follow(candidate, relation),
             opinions.correction_of(candidate, kind, target, schema),
@@ -111,27 +126,35 @@ def _check_audit(project: Project, judgements: Sequence[Judgement], pk: int) -> 
         raise InputError(f"{audit} did not draw the label “{label}”.")
 
 
-def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, Any]:
+class _Judged(NamedTuple):
+    candidate: int
+    claim: Claim
+    types: list[str]
+
+
+@prepared
+def _stored(ids: set[int]) -> QuerySet[Any]:
+    def type_now(end: str) -> Coalesce:
+        amendments = Amendment.objects.filter(mention=OuterRef(end)).standing().order_by("-pk")
+        return Coalesce(Subquery(amendments.values("type")[:1]), f"{end}__type")
+
+    fields = ("pk", "project", "added__position", "candidate", "head_entity", "tail_entity", "relation")
+    return Label.objects.filter(pk__in=ids).values_list(*fields, type_now("head"), type_now("tail"))
+
+
+def _labels(project: Project, judgements: Sequence[Judgement]) -> dict[int, _Judged]:
     """Removed labels count too: the reviewer may have had one on screen."""
-    ends = ("head", "head__type", "tail", "tail__type")
-    fields = ("pk", "project", "added__position", "candidate", "relation", *ends)
-    ids = {judgement.label for judgement in judgements}
-    found = [
-        row
-        for row in tables.values_among(Label.objects.all(), "pk", ids, *fields)
-        if row[1] == project.pk and row[2]
-    ]
-    states = mentions.amended_among({mention for row in found for mention in row[5::2]})
     return {
-        row[0]: [*row[3:5], *(states[pk].type if pk in states else kind for pk, kind in (row[5:7], row[7:9]))]
-        for row in found
+        pk: _Judged(candidate, Claim(*rest[:3]), rest[3:])
+        for pk, owner, position, candidate, *rest in _stored({one.label for one in judgements})
+        if owner == project.pk and position
     }
 
 
-def _row(schema: Schema, labels: dict[int, Any], judgement: Judgement) -> tuple[Any, ...]:
+def _row(schema: Schema, labels: dict[int, _Judged], judgement: Judgement) -> tuple[Any, ...]:
     if judgement.label not in labels:
         raise InputError(f"No label has the id “{label_id(judgement.label, '')}” here.")
-    candidate, relation, *types = labels[judgement.label]
+    candidate, (*_, relation), types = labels[judgement.label]
     own = schema.relations[schema.follow(candidate, relation)[1]]
     kind, target = _interpret(schema, own, judgement.kind, judgement.relation, types)
     # A plain reversal is about the relation as the reviewer saw it, even if that has changed since.

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotator import routes
@@ -23,8 +23,7 @@ def in_project(view: View) -> View:
 
     @wraps(view)
     def load(request: HttpRequest, project: str, **arguments: Any) -> HttpResponseBase:
-        found = get_object_or_404(Project.objects.open_to(request.user), name=project)
-        request.role = team.role_of(request.user, found)  # type: ignore[attr-defined]
+        found, request.role = team.open_project(project, request.user)  # type: ignore[attr-defined]
         if refusal := routes.refusal(request, role(request)):
             return render(request, "403.html", {"project": found, "refusal": refusal}, status=403)
         try:

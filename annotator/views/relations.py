@@ -20,7 +20,7 @@ def index(request: HttpRequest, project: Project) -> HttpResponse:
     rows = [
         (
             relation,
-            held.by_relation[relation.pk],
+            held.by_relation.get(relation.pk, 0),
             review.count(("right",), relation.pk),
             review.count(REJECTED, relation.pk),
         )
@@ -39,7 +39,7 @@ def edit(request: HttpRequest, project: Project, pk: int | None = None) -> HttpR
         try:
             saved = schema.save_relation(
                 project,
-                relation and Relation.objects.get(pk=relation.pk),
+                relation,
                 was=was(request),
                 **form.cleaned_data,
             )

@@ -1,3 +1,5 @@
+import time
+from functools import lru_cache
 from uuid import UUID
 
 from django.contrib import messages
@@ -10,7 +12,7 @@ from django.views.decorators.http import require_POST
 from annotator.models import Entity, Project, Role
 from annotator.services import audits, cards, heat_maps, history, jobs, parses, verdicts
 from annotator.services.queue import Claim
-from annotator.views.base import author, in_project, is_ours, page, role
+from annotator.views.base import author, in_project, is_ours, number_in, page, role
 from annotator.views.forms import QueueForm
 from annotator.views.projects import standing
 from mlcore.errors import InputError
@@ -92,11 +94,19 @@ def words(request: HttpRequest, project: Project, pk: int) -> HttpResponse:
     return render(request, "review/words.html", {"project": project, "found": found})
 
 
+@lru_cache(maxsize=16)
+def _standing_in(second: int, project: Project) -> dict[str, object]:
+    """Every reviewer's page asks for it again and again."""
+    return standing(project)
+
+
 @in_project
 def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
-    drawn = project.audits.filter(pk=QueueForm(request.GET).filters().audit or 0).first()
-    audit = audits.report(drawn, by_relation=False) if drawn else None
-    return render(request, "review/sidebar.html", {"project": project, "audit": audit, **standing(project)})
+    if drawn := number_in(request, "audit"):
+        context: dict[str, object] = {"audit": audits.report(audits.find(project, drawn), by_relation=False)}
+    else:
+        context = _standing_in(int(time.monotonic()), project)
+    return render(request, "review/sidebar.html", {"project": project, **context})
 
 
 @in_project

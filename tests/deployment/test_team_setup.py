@@ -51,11 +51,12 @@ def api(server):
     return api
 
 
-def test_the_compose_file_is_valid_and_has_no_default_secret():
+def test_the_compose_file_is_valid_and_has_no_default_secret(tmp_path):
     require(shutil.which("docker-compose"), "there is no docker-compose on the PATH")
+    (empty := tmp_path / "env").touch()
 
     def config(**env):
-        command = ["docker-compose", "--env-file", os.devnull, "--profile", "gpu", "config"]
+        command = ["docker-compose", "--env-file", empty, "--profile", "gpu", "config"]
         return subprocess.run(command, cwd=ROOT, env={"PATH": os.environ["PATH"], **env}, capture_output=True)
 
     assert config(POSTGRES_PASSWORD="a", REDIS_PASSWORD="b").returncode == 0

@@ -1,7 +1,9 @@
 """Commands for whoever runs an installation."""
 
 import os
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -15,13 +17,32 @@ from webapp.cli.base import FILE, Result, command
 @click.option("--demo", is_flag=True, help="Create the demo project.")
 @click.option("--open", "open_browser", is_flag=True, help="Open it in the browser.")
 @click.option("--no-workers", is_flag=True, help="Leave the jobs to `relsift worker`.")
-def serve(host: str, port: int, demo: bool, open_browser: bool, no_workers: bool) -> None:
+@click.option(
+    "--processes", type=click.IntRange(1, 64), help="For pages. With PostgreSQL, by default up to 4."
+)
+def serve(
+    host: str, port: int, demo: bool, open_browser: bool, no_workers: bool, processes: int | None
+) -> None:
     """Start the web server and its workers."""
-    from webapp import server
+    from django.conf import settings
 
     if no_workers:
         _need_redis()
-    server.serve(host, port, with_demo=demo, open_browser=open_browser, with_workers=not no_workers)
+    can_fork = sys.platform == "linux"
+    processes = (processes or min(os.cpu_count() or 1, 4 if settings.DATABASE_URL else 1)) if can_fork else 1
+    with TemporaryDirectory() as counters:
+        if processes > 1:  # The metrics' library reads it as it is imported.
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = counters
+        from webapp import server
+
+        server.serve(
+            host,
+            port,
+            processes=processes,
+            with_demo=demo,
+            open_browser=open_browser,
+            with_workers=not no_workers,
+        )
 
 
 @command("worker")
