@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The slow files come first, so that no core waits for one at the end.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install parser run test lint lock
+.PHONY: install parser run test test-team lint lock
 
 install: .venv/.installed
 
@@ -22,9 +24,12 @@ parser: install
 run: install
 	$(BIN)/relsift serve --demo --open
 
-# The slow files come first, so that no core waits for one at the end.
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
+
+# On PostgreSQL and Redis, with two workers: .ci/services make test-team
+test-team: install
+	TEST_SETUP=team $(PYTEST) tests/browser/test_loop.py tests/app --ignore tests/app/test_docs.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -2,9 +2,12 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import django
+from django.apps import apps
+from django.db import DatabaseError, connection
 from filelock import FileLock
 from platformdirs import user_data_path
 
@@ -29,14 +32,24 @@ def start_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     django.setup()
 
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-
     with FileLock(data_folder() / "setup.lock"):
         # It holds sessions and password hashes, and a folder that the user made may be open to others.
         if connection.vendor == "sqlite" and not (database := data_folder() / "relsift.sqlite3").exists():
             database.touch(mode=0o600)
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not _is_migrated():
+            from django.core.management import call_command
+
             call_command("migrate", verbosity=0)
+
+
+def _is_migrated() -> bool:
+    """By the files' names, since loading the migrations would slow every command."""
+    wanted = {
+        (app.label, path.stem)
+        for app in apps.get_app_configs()
+        for path in Path(app.path).glob("migrations/0*.py")
+    }
+    with suppress(DatabaseError), connection.cursor() as cursor:
+        cursor.execute("SELECT app, name FROM django_migrations")
+        return wanted <= set(cursor.fetchall())
+    return False

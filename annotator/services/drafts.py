@@ -39,10 +39,9 @@ LOGGED: tuple[type[Logged], ...] = (
     Relation,
 )
 Item = TypeVar("Item")
-# While people review, a draft writes this many items at a time, and then pauses.
+# While people decide, a draft writes this many items at a time. The busier they are, the longer it pauses.
 SHARING = 100
-PAUSE_PER_SECOND = 4
-REVIEW_PAUSED_AFTER = timedelta(seconds=20)
+RECENTLY = timedelta(seconds=10)
 
 
 class Draft:
@@ -56,14 +55,14 @@ class Draft:
 
     def pieces(self, items: list[Item]) -> Iterator[list[Item]]:
         """What to write in one batch each."""
-        latest = Change.objects.exclude(kind=Change.Kind.DATA).order_by("pk").last()
-        if latest is None or latest.created_at < timezone.now() - REVIEW_PAUSED_AFTER:
+        latest = Change.objects.exclude(kind=Change.Kind.DATA).order_by("-pk").values_list("created_at")[:100]
+        if not (recent := sum(at > timezone.now() - RECENTLY for (at,) in latest)):
             yield items
             return
         for piece in tables.batches(items, SHARING):
             started = time.monotonic()
             yield piece
-            time.sleep(min(PAUSE_PER_SECOND * (time.monotonic() - started), 0.5))
+            time.sleep(min(max(0.5, recent / 25) * (time.monotonic() - started), 0.5))
 
     @contextmanager
     def batch(self, *, only_adds: bool = False) -> Iterator[None]:

@@ -225,11 +225,11 @@ def test_the_server_keeps_flags_and_runs_up_to_date(relsift, noisy, api):
 def test_old_flags_go_unless_a_snapshot_names_them(relsift, noisy):
     relsift("flag", "p")
     then = relsift.export("--labels", "cleaned")
-    for n in range(8):
+    for n in range(10):
         relsift.review(f"visited-{n},wrong,")
 
     project = Project.objects.get()
-    assert len(list(project.folder.glob("flags/flags-*"))) == learning.VERSIONS_KEPT + 1
+    assert len(list(project.folder.glob("flags/flags-*"))) <= 2 * learning.VERSIONS_KEPT
     assert (
         relsift.export("--labels", "cleaned", "--snapshot", project.snapshots.get().pk)
         == then

@@ -9,7 +9,7 @@ import pytest
 from annotator.models import Job, Label, Project
 from annotator.services import importing, jobs, stats
 from mlcore.progress import Progress
-from tests.live import serving, wait_until
+from tests.live import TEAM, serving, wait_until
 
 
 @pytest.fixture
@@ -80,8 +80,9 @@ def test_a_job_that_was_cancelled_in_the_queue_never_runs(relsift, api, row):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(TEAM, reason="only the embedded server has workers of its own")
 def test_stopping_the_server_stops_its_workers_and_their_jobs(tmp_path, stop):
-    with serving(tmp_path / "home", "--demo", team=False) as server:
+    with serving(tmp_path / "home", "--demo") as server:
         family = psutil.Process(server.process.pid)
         wait_until(lambda: len(family.children(recursive=True)) > len(jobs.QUEUES) + 1)
         others = family.children(recursive=True)

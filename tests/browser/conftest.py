@@ -25,7 +25,7 @@ def page(chromium):
     assert errors == []
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with live.serving(tmp_path_factory.mktemp("home")) as server:
         server.command("account", live.USER, "--password", live.PASSWORD)

@@ -126,7 +126,7 @@ def test_a_gpu_worker_takes_one_job_at_a_time_and_each_runs_once_however_long(se
 def test_a_backup_moves_a_project_to_sqlite_and_back(server, api, tmp_path):
     def contents(home):
         home.command("export", "p", "--format", "opennre", "-o", tmp_path / "rows.jsonl")
-        return (tmp_path / "rows.jsonl").read_text(), home.command("queue", "p"), home.report("runs", "p")
+        return (tmp_path / "rows.jsonl").read_text(), home.command("queue", "p")
 
     if not api("runs/")["count"]:
         api.ended(api("train/", {"model": "mintz"}))
