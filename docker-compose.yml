@@ -7,6 +7,8 @@ x-relsift: &relsift
     DATABASE_URL: postgres://relsift:${POSTGRES_PASSWORD:?}@postgres/relsift
     REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis
     RELSIFT_URL: ${RELSIFT_URL:-}
+    RELSIFT_ALLOWED_HOSTS: ${RELSIFT_ALLOWED_HOSTS:-}
+    RELSIFT_ALLOWED_FOLDERS: ${RELSIFT_ALLOWED_FOLDERS:-}
   volumes:
     - data:/data
     - models:/models

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from webapp.home import data_folder, secret_key
+from webapp.logs import without_secrets
 
 PACKAGE = Path(__file__).resolve().parent
 RELSIFT_HOME = data_folder()
@@ -92,7 +93,7 @@ DATABASES: dict[str, Any] = {
             # A deferred transaction that reads and then writes fails at once instead of waiting.
             "transaction_mode": "IMMEDIATE",
             "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-16000",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         },
         "TEST": {"NAME": RELSIFT_HOME / "test.sqlite3"},
     }
@@ -196,7 +197,9 @@ LOGGING = {
         if _as_json
         else {}
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "lines", "filters": [without_secrets]}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django.request": {"level": "ERROR"},

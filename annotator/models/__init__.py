@@ -11,7 +11,7 @@ from annotator.models.projects import Project
 from annotator.models.runs import Evaluation, Mistake, Reading, Run
 from annotator.models.schema import Predicate, Relation
 from annotator.models.teamwork import Comment, Lease
-from annotator.models.texts import Corpus, Deletion, Document, Mention, Parse
+from annotator.models.texts import Corpus, Deletion, Document, Mention, Parse, Recurrence
 
 __all__ = [
     "Amendment",
@@ -42,6 +42,7 @@ __all__ = [
     "Project",
     "Proposal",
     "Reading",
+    "Recurrence",
     "Relation",
     "Role",
     "Run",

@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Substr
@@ -28,6 +30,10 @@ def label_id(pk: int, row_id: str) -> str:
 
 def within(sentence_range: int | None) -> Q:
     return Q() if sentence_range is None else Q(distance__lte=sentence_range)
+
+
+def in_bags(pairs: Iterable[tuple[int, int]]) -> Q:
+    return Q(Q(pk=0), *(Q(head_entity=head, tail_entity=tail) for head, tail in pairs), _connector=Q.OR)
 
 
 def sentence() -> Substr:
@@ -96,7 +102,21 @@ class Label(Logged):
             models.Index(fields=["project", "candidate"]),
             models.Index(fields=["project", "row_id"]),
             models.Index(fields=["head_entity", "tail_entity"]),
-            models.Index(fields=["project", "verdict"], condition=Q(verdict__isnull=False), name="judged"),
+            # It holds all that the counts of the review need.
+            models.Index(
+                fields=[
+                    "project",
+                    "relation",
+                    "outcome",
+                    "origin",
+                    "verdict",
+                    "added",
+                    "removed",
+                    "distance",
+                ],
+                condition=Q(verdict__isnull=False),
+                name="judged",
+            ),
         ]
 
     def __str__(self) -> str:

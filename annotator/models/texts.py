@@ -32,7 +32,8 @@ class Deletion(models.Model):
     corpus = link(Corpus)
     change = models.OneToOneField(Change, models.CASCADE, related_name="+")
     ended = models.ForeignKey(Change, models.CASCADE, null=True, related_name="+")
-    is_final = models.BooleanField(default=False, help_text="Its texts have been erased.")
+    is_final = models.BooleanField(default=False, help_text="It can no longer be taken back.")
+    is_erased = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"deletion of {self.corpus}"
@@ -74,6 +75,16 @@ class Document(Logged):
 
     def __str__(self) -> str:
         return document_id(self.pk, self.name)
+
+
+class Recurrence(Logged):
+    """A further corpus that brought a document, and so keeps it if its own is deleted."""
+
+    corpus = link(Corpus)
+    document = link(Document, index=True)
+
+    def __str__(self) -> str:
+        return f"{self.document} in {self.corpus}"
 
 
 def document_id(pk: int, name: str) -> str:

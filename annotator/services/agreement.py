@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q
-from django.db.models.functions import TruncMinute
+from django.db.models import Count, Q, TextField
+from django.db.models.functions import Cast, Left
 from django.utils import timezone
 
 from annotator.models import Completion, Document, Job, Project, Verdict
@@ -86,7 +86,9 @@ def throughput(project: Project) -> list[dict[str, Any]]:
             total=Count("pk"),
             in_bulk=Count("pk", filter=Q(bulk=True)),
             recent=Count("pk", filter=Q(change__created_at__gt=timezone.now() - timedelta(days=7))),
-            minutes=Count(TruncMinute("change__created_at"), distinct=True),
+            minutes=Count(
+                Left(Cast("change__created_at", TextField()), len("2000-01-01 00:00")), distinct=True
+            ),
         )
         .order_by("-total")
     )

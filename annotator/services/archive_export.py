@@ -19,6 +19,7 @@ from annotator.models import (
     Mention,
     Parse,
     Predicate,
+    Recurrence,
     Snapshot,
     Triple,
     Verdict,
@@ -145,6 +146,14 @@ def _documents(
             "extra",
             "distance",
         )
+        also_in, further = (
+            defaultdict(list),
+            Recurrence.objects.visible(project, position).filter(corpus__removed=None),
+        )
+        for pk, corpus in tables.values_among(
+            further, "document", [row[0] for row in page], "document", "corpus"
+        ):
+            also_in[pk].append(names[corpus])
         for pk, corpus, text, name, raw, tokens, split, complete, extra, sentences in page:
             index = {row[0]: at for at, row in enumerate(mentions[pk])}
             yield relsift.Document(
@@ -161,6 +170,7 @@ def _documents(
                 pk if pk in completed else None,
                 spans_from(sentences),
                 pk in deleted,
+                also_in[pk],
             )
 
 

@@ -227,6 +227,10 @@ class Restorer:
         self.draft.remove(Label, [self.labels[label.ref] for label in records if label.removed])
         deleted = [pk for (_, record), (pk, _) in zip(numbered, stored, strict=True) if record.removed]
         self.draft.remove_documents(deleted)
+        for name in dict.fromkeys(name for _, record in numbered for name in record.also_in):
+            self.writer.recur(
+                name, {pk for (_, one), (pk, _) in zip(numbered, stored, strict=True) if name in one.also_in}
+            )
 
     def finish(self) -> None:
         project = self.draft.project

@@ -16,7 +16,7 @@ from django.apps import apps
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import IntegrityError, connection, models
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotator.models import ApiToken, Job, Project
@@ -90,7 +90,7 @@ def _write(archive: ZipFile, only: Sequence[Project], progress: Progress) -> dic
     for model in _models():
         progress.step(f"Writing {model._meta.verbose_name_plural}")
         rows[model._meta.db_table] = _add_table(archive, _rows_of(model, only))
-    folders = [settings.RELSIFT_HOME / "entailment"]
+    folders = [] if only else [settings.RELSIFT_HOME / "entailment"]
     for project in chosen:
         folders += (job.folder for job in project.jobs.listed().exclude(state__in=ACTIVE))
         folders += (upload.folder for upload in project.uploads.all())
@@ -119,7 +119,7 @@ def _rows_of(model: Any, only: Sequence[Project]) -> QuerySet[Any]:
     if not only:
         return model.objects.all()
     ids = [project.pk for project in only]
-    people = User.objects.filter(Q(is_superuser=True) | Q(memberships__project__in=ids)).values("pk")
+    people = User.objects.filter(memberships__project__in=ids).values("pk")
     if model in (User, ApiToken):
         return model.objects.filter(**{"pk__in" if model is User else "user__in": people})
     return model.objects.filter(**{f"{_TO_PROJECT.get(model.__name__, 'project')}__in": ids})
@@ -175,30 +175,39 @@ def restore(path: Path, progress: Progress) -> dict[str, Any]:
 
 
 def _restore_tables(archive: ZipFile, progress: Progress) -> list[Project]:
-    before, users = set(Project.objects.values_list("pk", flat=True)), dict[int, int]()
+    before, users, new_users = set(Project.objects.values_list("pk", flat=True)), dict[int, int](), set[int]()
     for model in _models():
         progress.step(f"Restoring {model._meta.verbose_name_plural}")
         with archive.open(f"tables/{model._meta.db_table}.jsonl") as member:
             columns = msgspec.json.decode(member.readline())
             rows = _converted(model, columns, map(msgspec.json.decode, member), users)
-            if model not in (User, ApiToken):
+            if model is User:
+                users, new_users = _restore_accounts(columns, rows)
+            elif model is ApiToken:  # An account that is here may have revoked them.
+                own = (row[1:] for row in rows if row[columns.index("user_id")] in new_users)
+                tables.insert(model, columns[1:], own)
+            else:
                 tables.copy(model, columns, rows)
                 tables.skip_used_ids(model)
-                continue
-            key = "username" if model is User else "digest"
-            for pk, *values in rows:
-                known = model.objects.filter(**{key: values[columns.index(key) - 1]}).values_list(
-                    "pk", flat=True
-                )
-                [own] = known or tables.insert(model, columns[1:], [values])
-                if model is User:
-                    users[pk] = own
     restored = list(Project.objects.exclude(pk__in=before))
     Job.objects.filter(project__in=restored, state__in=ACTIVE).update(
         state=Job.State.FAILED, error=processes.INTERRUPTED, finished_at=timezone.now()
     )
     connection.check_constraints()
     return restored
+
+
+def _restore_accounts(columns: list[str], rows: Iterator[list[Any]]) -> tuple[dict[int, int], set[int]]:
+    """The id here for each in the backup, and those of the new ones. An installation keeps its owner."""
+    known, ids, new = dict(User.objects.values_list("username", "pk")), {}, set()
+    for row in rows:
+        if known:
+            row[columns.index("is_superuser")] = False
+        if (pk := known.get(row[columns.index("username")])) is None:
+            [pk] = tables.insert(User, columns[1:], [row[1:]])
+            new.add(pk)
+        ids[row[0]] = pk
+    return ids, new
 
 
 def _converted(

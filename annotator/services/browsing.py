@@ -9,7 +9,7 @@ from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
 from annotator.models import Document, Entity, Label, Predicate, Project, Triple
-from annotator.models.labels import UNREVIEWED, within
+from annotator.models.labels import UNREVIEWED, in_bags, within
 from annotator.services import search
 from annotator.services.schema import Schema
 
@@ -99,27 +99,22 @@ class Bag(NamedTuple):
 
 def bags(project: Project, words: str, after: str, *, entity: Entity | None = None) -> Page:
     labels = Label.objects.visible(project).filter(within(project.sentence_range))
+    last, ends = tuple(_numbers(after, 2)), ("head_entity_id", "tail_entity_id")
     if entity:
-        chosen = labels.filter(Q(head_entity=entity) | Q(tail_entity=entity))
-    elif words:
-        chosen = labels.filter(
-            search.naming(project, words, "head_entity", "tail_entity"), head_entity__project=project
+        chosen, supplied = labels.filter(Q(head_entity=entity) | Q(tail_entity=entity)), []
+    else:
+        chosen = labels.filter(project=project, verdict__isnull=False, origin=Label.Origin.HUMAN)
+        chosen = (
+            chosen.filter(search.naming(project, words, "head_entity", "tail_entity")) if words else chosen
         )
-    else:  # Through the entities, which belong to one project, the database walks the bags in order.
-        chosen = labels.filter(head_entity__project=project)
-    last_head, last_tail = _numbers(after, 2)
-    later = chosen.filter(
-        Q(head_entity__gt=last_head) | Q(tail_entity__gt=last_tail), head_entity__gte=last_head
-    )
-    ends = ("head_entity_id", "tail_entity_id")
-    pairs = list(later.values_list(*ends).order_by(*ends).distinct()[: PAGE + 1])
+        supplied = search.bags(project, words, last, PAGE + 1)
+    later = chosen.filter(Q(head_entity__gt=last[0]) | Q(head_entity=last[0], tail_entity__gt=last[1]))
+    pairs = sorted({*supplied, *later.values_list(*ends).order_by(*ends).distinct()[: PAGE + 1]})
     shown = pairs[:PAGE]
     names, schema = Entity.objects.in_bulk({pk for pair in shown for pk in pair}), Schema.of(project)
     relations: dict[tuple[int, int], Counter[Any]] = defaultdict(Counter)
     reviewed: Counter[tuple[int, int]] = Counter()
-    nearby = labels.filter(
-        head_entity__in={head for head, _ in shown}, tail_entity__in={tail for _, tail in shown}
-    )
+    nearby = labels.filter(in_bags(shown))
     for head, tail, relation, outcome, count in nearby.values_list(
         "head_entity", "tail_entity", "relation", "outcome"
     ).annotate(Count("pk")):

@@ -30,6 +30,7 @@ class Totals(msgspec.Struct):
     labels: int
     across_sentences: int
     by_corpus: dict[int, int]
+    labels_by_corpus: dict[int, int]  # those out of range too
     by_relation: dict[int, int]
     by_split: dict[str, int]
     by_distance: dict[int, int]  # of the labels that claim a relation, those out of range too
@@ -50,6 +51,9 @@ class Catalogue(arrays.Arrays):
     claim: np.ndarray
     text_start: np.ndarray
     text_end: np.ndarray
+    # The bags in order.
+    bag_head: np.ndarray
+    bag_tail: np.ndarray
     # The ids in order, and where the haystack has their texts or names.
     document: np.ndarray
     document_offsets: np.ndarray
@@ -76,6 +80,13 @@ def needle(project: Project, words: str) -> haystack.Needle:
     return haystack.Needle(_path(project).with_suffix(".text"), words)
 
 
+def forget_until(project: Project, position: int) -> None:
+    """Earlier versions hold texts that have been erased."""
+    for path in _path(project).parent.glob("[0-9]*"):
+        if int(path.stem) < position:
+            path.unlink(missing_ok=True)
+
+
 def _path(project: Project) -> Path:
     return derived.path_of(project, "catalogue", project.data_position)
 
@@ -91,6 +102,7 @@ def _make(project: Project) -> Catalogue:
         [np.empty((0, 9), np.int64), *map(np.array, tables.pages(labels, *fields, size=20_000))]
     )
     by_distance = _counted(table[table[:, 3] != Schema.of(project).na.pk, -1])
+    with_labels = table[:, 5].copy()
     if project.sentence_range is not None:
         table = table[table[:, -1] <= project.sentence_range]
     label, head, tail, relation, part, document, *_, distance = table.T
@@ -98,21 +110,27 @@ def _make(project: Project) -> Catalogue:
         documents, document_offsets, kinds, spans = _write_documents(project, stream, document, table[:, 6:8])
         entities, entity_offsets = _write_entities(project, stream)
     bag = groups.cross(head, tail)
+    of_bag = np.empty(bag.max(initial=-1) + 1, np.int64)
+    of_bag[bag] = np.arange(len(bag))
     totals = Totals(
         documents=len(documents),
         raw_documents=int(kinds[:, 0].sum()),
         mentions=Mention.objects.of(project, position).filter(drawn=False).count(),
         entities=len(entities),
         triples=Triple.objects.of(project, position).count(),
-        bags=int(bag.max(initial=-1)) + 1,
+        bags=len(of_bag),
         labels=len(label),
         across_sentences=int(np.count_nonzero(distance)),
         by_corpus=_counted(kinds[:, 1]),
+        labels_by_corpus=_counted(kinds[np.searchsorted(documents, with_labels), 1]),
         by_relation=_counted(relation),
         by_split={SPLITS[at]: count for at, count in _counted(part).items()},
         by_distance=by_distance,
     )
-    small = map(_narrowed, (head, tail, relation, part, groups.cross(bag, relation), *spans.T))
+    small = map(
+        _narrowed,
+        (head, tail, relation, part, groups.cross(bag, relation), *spans.T, head[of_bag], tail[of_bag]),
+    )
     return Catalogue(
         label, *small, documents, document_offsets, entities, entity_offsets, arrays.as_json(totals)
     )  # type: ignore[call-arg]

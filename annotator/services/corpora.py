@@ -1,8 +1,10 @@
 """Deleting a corpus, and taking that back."""
 
+from collections import Counter
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models.lookups import Exact
 
 from annotator.models import (
     Amendment,
@@ -17,16 +19,25 @@ from annotator.models import (
     Mistake,
     Project,
     Reading,
+    Recurrence,
     Verdict,
 )
-from annotator.services import decisions, jobs, stats, tables
+from annotator.services import catalogue, decisions, jobs, mentions, stats, tables
 from annotator.services.drafts import open_draft
 from annotator.services.work import Work
 from mlcore.errors import InputError
 
 
 def listed(project: Project) -> list[dict[str, Any]]:
-    sizes = stats.totals(project).by_corpus
+    sizes = Counter(stats.totals(project).by_corpus)
+    sizes.update(
+        dict(
+            Recurrence.objects.of(project)
+            .filter(document__removed=None)
+            .values_list("corpus")
+            .annotate(Count("pk"))
+        )
+    )
     kept = [
         {"id": one.pk, "name": one.name, "documents": sizes[one.pk], "deleted_at": None}
         for one in Corpus.objects.of(project).filter(pk__in=sizes).order_by("pk")
@@ -62,16 +73,33 @@ def _deletion(project: Project, pk: int) -> Deletion:
     raise InputError("That corpus is not deleted, or its deletion can no longer be taken back.")
 
 
+def _in_others(project: Project, corpus: int) -> QuerySet[Recurrence]:
+    return Recurrence.objects.of(project).filter(
+        document__corpus=corpus, document__removed=None, corpus__removed=None
+    )
+
+
 def contents(project: Project, pk: int) -> dict[str, Any]:
-    """What would go."""
-    corpus = _kept(project, pk)
-    documents = Document.objects.of(project).filter(corpus=corpus)
+    """What would go. Documents that another corpus has too stay whole."""
+    corpus, totals, shared = (
+        _kept(project, pk),
+        stats.totals(project),
+        _in_others(project, pk).values("document"),
+    )
+    staying = shared.distinct().count()
+    own = Q(document__corpus=corpus) & ~Q(document__in=shared)
+    judged = Label.objects.of(project).filter(own, verdict__isnull=False)
     return {
         "name": corpus.name,
-        "documents": documents.count(),
-        "mentions": Mention.objects.visible(project).filter(document__in=documents).count(),
-        "labels": Label.objects.visible(project).filter(document__in=documents).count(),
-        "verdicts": decisions.standing(project).filter(label__document__corpus=corpus).count(),
+        "documents": totals.by_corpus.get(pk, 0) - staying,
+        "labels": totals.labels_by_corpus.get(pk, 0)
+        - Label.objects.visible(project)
+        .filter(document__in=shared)
+        .exclude(origin=Label.Origin.HUMAN)
+        .count()
+        + judged.filter(origin=Label.Origin.HUMAN).count(),
+        "judged_labels": judged.count(),
+        "staying": staying,
     }
 
 
@@ -88,7 +116,9 @@ def plan_undeletion(project: Project, pk: int, *, author: str) -> Job:
 def delete(work: Work, *, corpus: int) -> None:
     with open_draft(work) as draft:
         gone, done = contents(work.project, corpus), 0
+        shared = list(_in_others(work.project, corpus).values_list("document", "corpus", "pk"))
         documents = Document.objects.filter(project=work.project, corpus=corpus, removed=None)
+        documents = documents.exclude(pk__in=_in_others(work.project, corpus).values("document"))
         for page in tables.pages(documents):
             work.step("Deleting", done := done + len(page), gone["documents"])
             for piece in draft.pieces([pk for (pk,) in page]):
@@ -97,7 +127,12 @@ def delete(work: Work, *, corpus: int) -> None:
         with draft.publishing():
             # Those that reviewers added meanwhile.
             late = Label.objects.filter(project=work.project, verdict__isnull=False, removed=None)
-            late.filter(document__corpus=corpus).update(removed=draft.change)
+            late.filter(document__removed=draft.change).update(removed=draft.change)
+            heirs = {document: (other, pk) for document, other, pk in shared}
+            tables.update(
+                Document, ["corpus_id"], [(other, document) for document, (other, _) in heirs.items()]
+            )
+            tables.update(Recurrence, ["corpus_id"], [(corpus, pk) for _, pk in heirs.values()])
             draft.remove(Corpus, [corpus])
             Deletion.objects.create(corpus_id=corpus, change=draft.change)
             work.finish(deleted=gone)
@@ -108,12 +143,9 @@ def undelete(work: Work, *, corpus: int) -> None:
     with open_draft(work) as draft:
         deletion = _deletion(project, corpus)
         own = {"project": project, "removed": deletion.change}
-        twins = Document.objects.filter(
-            project=project,
-            removed=None,
-            digest=OuterRef("digest"),
-            name=OuterRef("name"),
-            added__gt=deletion.change,
+        same = {name: OuterRef(name) for name in ("digest", "name", "tokens", "raw")}
+        twins = Document.objects.filter(project=project, removed=None, **same).filter(
+            Q(split=OuterRef("split")) | Q(split="") | Q(Exact(OuterRef("split"), ""))
         )
         if Document.objects.filter(Exists(twins), **own).exists():
             raise InputError("Some of its texts have been imported again. Delete that corpus first.")
@@ -122,10 +154,18 @@ def undelete(work: Work, *, corpus: int) -> None:
                 "Its relations have been merged or inverted since. Import its file again instead."
             )
         with draft.publishing():
+            judged = set(
+                Label.objects.filter(verdict__isnull=False, **own).values_list("candidate", flat=True)
+            )
+            if Corpus.objects.of(project).filter(name=deletion.corpus.name).exists():
+                Corpus.objects.filter(pk=corpus).update(name=f"{deletion.corpus.name} ({corpus})")
             counts = [
                 model.objects.filter(**own).update(removed=None)
                 for model in (Document, Label, Mention, Corpus)
             ]
+            # Decisions may have been undone meanwhile.
+            decisions.settle(project, draft.change, judged)
+            mentions.settle(project, draft.change)
             deletion.ended = draft.change
             deletion.save()
             work.finish(added={"documents": counts[0], "labels": counts[1]})
@@ -151,6 +191,8 @@ def erase(deletion: Deletion) -> None:
         Document.objects.filter(project=project, removed=deletion.change).exclude(with_history(project))
     ):
         documents = tables.among([pk for (pk,) in page])
-        for model in (Label, Mention, Reading, Mistake):
+        for model in (Label, Mention, Reading, Mistake, Recurrence):
             model.objects.filter(document__in=documents).delete()
         Document.objects.filter(pk__in=documents).delete()
+    catalogue.forget_until(project, deletion.change.position or 0)
+    Deletion.objects.filter(pk=deletion.pk).update(is_erased=True)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotator.models import Project, Role
+from annotator.models import Deletion, Project, Role
 from annotator.models.jobs import ACTIVE
 from annotator.services import corpora, jobs, leases, locks, projects, stats, uploads
 from mlcore.errors import InputError
@@ -57,7 +57,7 @@ def purge() -> None:
     limit = timezone.now() - KEPT_FOR
     uploads.delete_old()
     leases.delete_old()
-    for deletion in corpora.revocable().filter(change__created_at__lte=limit):
+    for deletion in Deletion.objects.filter(ended=None, is_erased=False, change__created_at__lte=limit):
         corpora.erase(deletion)
     for project in Project.objects.filter(deleted_at__lte=limit):
         projects.erase(project)

@@ -20,6 +20,7 @@ from annotator.models import (
     Mention,
     Parse,
     Predicate,
+    Recurrence,
     Relation,
     Triple,
 )
@@ -31,6 +32,7 @@ LOGGED: tuple[type[Logged], ...] = (
     Label,
     Mention,
     Parse,
+    Recurrence,
     Document,
     Corpus,
     Triple,
@@ -109,6 +111,7 @@ class Draft:
 def open_draft(work: Work) -> Iterator[Draft]:
     change = _wait_for_turn(work)
     work.project.refresh_from_db()
+    tables.expect_many_rows()
     try:
         yield Draft(work, change)
     finally:

@@ -23,6 +23,7 @@ ORDERS = {
     "random": "Random",
     "file": "As imported",
 }
+FEW = 500
 FLAGGED_ORDERS = ("teach", "suspect")
 OUTCOMES_OF_VERDICTS = (*Verdict.Kind.values, DISPUTED)
 STATUSES = {
@@ -166,32 +167,36 @@ class Queue:
         for column, value in equal:
             if value is not None:
                 keep &= column[at] == value
-        if filters.status == "all":
-            return keep
-        outcomes = OUTCOMES[filters.status]
+        return keep
+
+    def _in_status(self, order: Ids, places: Ids) -> Ids:
+        if self.filters.status == "all":
+            return places
+        outcomes, labels = OUTCOMES[self.filters.status], self.index.label[order[places]]
         marked = tuple(set(OUTCOMES_OF_VERDICTS) - set(OPEN)) if outcomes == OPEN else outcomes
-        if isinstance(at, slice):
-            hits = self.reviewed(marked)
+        if len(places) > FEW:
+            hits = self.reviewed(marked)[order[places]]
         else:
             hits = np.isin(
-                index.label[at],
-                [pk for pk, one in _judged(None, index.label[at][keep].tolist()) if one in marked],
+                labels, [pk for pk, outcome in _judged(None, labels.tolist()) if outcome in marked]
             )
-        return keep & (hits != (outcomes == OPEN))
+        return places[hits != (outcomes == OPEN)]
 
-    def _walk(self, order: Ids, start: int) -> Iterator[tuple[Ids, Ids]]:
-        """Stretches of the order, filtered: their places in it, and in the index.
-
-        Most walks end within the first few labels. For the others, filtering all at once is cheaper.
-        """
-        for size in (64, 512):
-            places = start + np.flatnonzero(self._passing(order[start : start + size]))
-            yield places, order[places]
+    def _stretches(self, order: Ids, start: int) -> Iterator[Ids]:
+        """Most walks end within the first few labels. For the others, filtering all at once is cheaper."""
+        for size in (64, FEW):
+            yield start + np.flatnonzero(self._passing(order[start : start + size]))
             if (start := start + size) >= len(order):
                 return
         places = start + np.flatnonzero(self._passing(slice(None))[order[start:]])
-        for first in range(0, len(places), 1_000):
-            yield places[first : first + 1_000], order[places[first : first + 1_000]]
+        yield from (places[:FEW], places[FEW:])
+
+    def _walk(self, order: Ids, start: int) -> Iterator[tuple[Ids, Ids]]:
+        """What the filters ask for, a few labels at a time: their places in the order and in the index."""
+        for stretch in self._stretches(order, start):
+            places = self._in_status(order, stretch)
+            for first in range(0, len(places), FEW):
+                yield places[first : first + FEW], order[places[first : first + FEW]]
 
 
 def order_of(project: Project, flags: FlagSet | None, name: str) -> Order:

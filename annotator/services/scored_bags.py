@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from django.db.models import Count, Min
 
 from annotator.models import Entity, Evaluation, Label, Project, Run
+from annotator.models.labels import in_bags
 from annotator.services import scores, sentences, tables
 from annotator.services.schema import Schema
 from mlcore.data import NA
@@ -83,10 +85,18 @@ def with_examples(project: Project, bags: list[Bag]) -> list[Bag]:
     schema, entities = Schema.of(project), Entity.objects.filter(project=project)
     keys = {bag[end] for bag in bags for end in ("head_id", "tail_id")}
     pks = dict(tables.values_among(entities, "key", keys, "key", "pk"))
-    for bag in bags:
-        head, tail = pks.get(bag["head_id"], 0), pks.get(bag["tail_id"], 0)
-        labels = Label.objects.visible(project).filter(head_entity=head, tail_entity=tail)
-        if first := labels.order_by("pk").values_list("pk", flat=True).first():
-            bag["example"] = sentences.load([first], schema, scores.EMPTY)[0]
-            bag |= {"head_pk": head, "tail_pk": tail, "size": labels.values("candidate").distinct().count()}
+    ends = [(pks.get(bag["head_id"], 0), pks.get(bag["tail_id"], 0)) for bag in bags]
+    labels = Label.objects.visible(project).filter(in_bags(ends)).values_list("head_entity", "tail_entity")
+    found = {row[:2]: row[2:] for row in labels.annotate(Min("pk"), Count("candidate", distinct=True))}
+    examples = {
+        one.pk: one for one in sentences.load([first for first, _ in found.values()], schema, scores.EMPTY)
+    }
+    for bag, pair in zip(bags, ends, strict=True):
+        if pair in found:
+            bag |= {
+                "head_pk": pair[0],
+                "tail_pk": pair[1],
+                "size": found[pair][1],
+                "example": examples[found[pair][0]],
+            }
     return bags

@@ -1,6 +1,7 @@
 """Finding documents and entities by their words, whatever the letter case."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from heapq import merge
 from itertools import chain, groupby, islice
@@ -10,7 +11,7 @@ from django.db.models import Q
 
 from annotator.models import Entity, Label, Project
 from annotator.services import catalogue, tables
-from mlcore.haystack import folded
+from mlcore.haystack import Needle, folded
 
 # Up to this many entities are named to the database. Words that more of them have are quickly met by it.
 FEW_ENTITIES = 3_000
@@ -44,6 +45,28 @@ def entities(project: Project, words: str, after: int = 0) -> Iterator[int]:
     return (pk for pk, _ in groupby(merge(named, own)))
 
 
+def bags(project: Project, words: str, after: tuple[int, ...], count: int) -> list[tuple[int, int]]:
+    """The next of the catalogue's, in order. With words, one of their entities has them."""
+    known = catalogue.of(project)
+    heads, tails = known.bag_head, known.bag_tail
+    first = bisect_right(range(len(heads)), after, key=lambda at: (heads[at], tails[at]))
+    places = np.arange(first, min(first + count, len(heads)))
+    if words:
+        named = _named(known, catalogue.needle(project, words)) + _with_key(project, words)
+        places = first + np.flatnonzero(np.isin(heads[first:], named) | np.isin(tails[first:], named))[:count]
+    return list(zip(heads[places].tolist(), tails[places].tolist(), strict=True))
+
+
+def _named(known: catalogue.Catalogue, needle: Needle) -> list[int]:
+    offsets = known.entity_offsets
+    hits = np.concatenate([*needle.hits(int(offsets[0]), int(offsets[-1])), offsets[:0]])
+    return known.entity[np.searchsorted(offsets, hits, side="right") - 1].tolist()
+
+
+def _with_key(project: Project, key: str) -> list[int]:
+    return list(Entity.objects.filter(project=project, key=key).values_list("pk", flat=True))
+
+
 def naming(project: Project, words: str, *fields: str) -> Q:
     """One of these links leads to such an entity."""
     if len(found := list(islice(entities(project, words), FEW_ENTITIES))) < FEW_ENTITIES:
@@ -66,7 +89,7 @@ class Labels:
     def __init__(self, project: Project, words: str) -> None:
         self.known, self.needle = catalogue.of(project), catalogue.needle(project, words)
         self.with_id = list(Label.objects.filter(project=project, row_id=words).values_list("pk", flat=True))
-        self.entity = list(Entity.objects.filter(project=project, key=words).values_list("pk", flat=True))
+        self.entity = _with_key(project, words)
 
     def hold(self, places: np.ndarray | slice) -> np.ndarray:
         """For these places of the catalogue."""
@@ -83,5 +106,4 @@ class Labels:
         if len(heads) < 1_000:
             at = np.searchsorted(ids, np.union1d(heads, tails).astype(ids.dtype)).clip(max=len(ids) - 1)
             return ids[at[self.needle.within(offsets[at], offsets[at + 1])]].tolist()
-        hits = np.concatenate([*self.needle.hits(int(offsets[0]), int(offsets[-1])), offsets[:0]])
-        return ids[np.searchsorted(offsets, hits, side="right") - 1].tolist()
+        return _named(self.known, self.needle)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
+from django.db.models import Exists, OuterRef
 from msgspec import Meta, Struct
 
 from annotator.models import Change, Document, Label, Project, Snapshot
@@ -69,6 +70,11 @@ def left_out(snapshot: Snapshot) -> int:
     return (
         Label.objects.of(snapshot.project, snapshot.position)
         .filter(distance__gt=snapshot.sentence_range)
+        .filter(
+            Exists(
+                Document.objects.visible(snapshot.project, snapshot.position).filter(pk=OuterRef("document"))
+            )
+        )
         .count()
     )
 

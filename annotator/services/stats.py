@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef
 
-from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple
+from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple, Verdict
 from annotator.models.labels import REJECTED, UNREVIEWED, within
 from annotator.services import catalogue, decisions, flag_state, mentions
 from annotator.services.schema import Schema
@@ -102,5 +102,5 @@ def completions_since(project: Project, position: int) -> int:
 
 
 def verdicts_since(project: Project, position: int, *, in_audits: bool = True) -> int:
-    given = decisions.standing(project).filter(change__position__gt=position)
+    given = Verdict.objects.filter(change__project=project, change__position__gt=position).standing()
     return (given if in_audits else given.filter(change__audit=None)).count()

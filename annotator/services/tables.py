@@ -128,6 +128,14 @@ def skip_used_ids(model: type[Model]) -> None:
             cursor.execute(f"SELECT setval({sequence}, greatest(max(id), nextval({sequence}))) FROM {table}")
 
 
+def expect_many_rows() -> None:
+    """Each batch touches pages all over the indexes, and SQLite would copy them out of its log every time."""
+    if connection.vendor == "sqlite":
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size=-100000")
+            cursor.execute("PRAGMA wal_autocheckpoint=30000")
+
+
 def analyse(model: type[Model]) -> None:
     """PostgreSQL plans by statistics, which it renews too late for a table that is growing fast."""
     if connection.vendor == "postgresql":

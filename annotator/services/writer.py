@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from annotator.models import Corpus, Document, Entity, Label, Mention
+from annotator.models import Corpus, Document, Entity, Label, Mention, Recurrence
 from annotator.models.knowledge import checked_key
 from annotator.models.texts import digest_of, variant_of
 from annotator.services import tables
@@ -69,8 +69,11 @@ class Writer:
         stored = Document.objects.filter(project=self.draft.project, removed=None)
         fields = ("pk", "split", "digest", "name", "tokens", "raw")
         ids: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
-        for pk, split, *key in tables.values_among(stored, "digest", {key[0] for key in keys}, *fields):
-            ids[tuple(key)][split] = pk
+        owners = {}
+        for owner, pk, split, *key in tables.values_among(
+            stored, "digest", {key[0] for key in keys}, "corpus", *fields
+        ):
+            ids[tuple(key)][split], owners[pk] = pk, owner
         new = []
         for key, document in zip(keys, documents, strict=True):
             splits = ids[key]
@@ -97,10 +100,20 @@ class Writer:
             for (key, document), pk in zip(new, self.draft.insert(Document, columns, rows), strict=True):
                 ids[key][document.split] = pk
             self.added["documents"] += len(new)
-        return [
+        found = [
             Stored(ids[key].get(document.split) or min(ids[key].values()), key[0])
             for key, document in zip(keys, documents, strict=True)
         ]
+        if met := [pk for pk, _ in found if pk in owners]:
+            self.recur(corpus, {pk for pk in met if owners[pk] != self._corpus(corpus)})
+        return found
+
+    def recur(self, corpus: str, documents: set[int]) -> None:
+        known = Recurrence.objects.filter(corpus=self._corpus(corpus))
+        documents -= {pk for (pk,) in tables.values_among(known, "document", documents, "document")}
+        self.draft.insert(
+            Recurrence, ("corpus_id", "document_id"), [(self._corpus(corpus), pk) for pk in documents]
+        )
 
     def entities(self, names: dict[str, str]) -> dict[str, int]:
         """From key and name to id. An entity that is there keeps its name."""

@@ -182,3 +182,8 @@ def remember(context: template.Context, form: Any = None, **values: Any) -> Safe
         '<input type="hidden" name="was" value="{}">',
         context["request"].POST.get("was") or json.dumps(values),
     )
+
+
+@register.filter
+def as_words(name: str) -> str:
+    return name.replace("_", " ").capitalize()

@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Entity, Project, Role
-from annotator.services import audits, cards, heat_maps, history, jobs, parses, verdicts
+from annotator.services import audits, cards, heat_maps, history, jobs, parses, stats, verdicts
 from annotator.services.queue import Claim
 from annotator.views.base import author, in_project, is_ours, number_in, page, role
 from annotator.views.forms import QueueForm
@@ -50,8 +50,8 @@ def review(request: HttpRequest, project: Project) -> HttpResponse:
         "review/screen.html",
         "review",
         cards=deck.deal("", FIRST_CARDS),
+        totals=stats.totals(project),
         **context,
-        **standing(project),
     )
 
 
@@ -105,7 +105,9 @@ def sidebar(request: HttpRequest, project: Project) -> HttpResponse:
     if drawn := number_in(request, "audit"):
         context: dict[str, object] = {"audit": audits.report(audits.find(project, drawn), by_relation=False)}
     else:
-        context = _standing_in(int(time.monotonic()), project)
+        context = (
+            standing(project) if "fresh" in request.GET else _standing_in(int(time.monotonic()), project)
+        )
     return render(request, "review/sidebar.html", {"project": project, **context})
 
 

@@ -119,6 +119,7 @@ class Document(Record, tag="document"):
     ref: int | None = None
     sentences: list[Span] = []
     removed: bool = False  # with its corpus; the history refers to it
+    also_in: list[str] = []  # further corpora
 
 
 class Parse(Record, tag="parse"):

@@ -7,9 +7,10 @@ from django.contrib.auth.models import User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from annotator.models import Job, Project
+from annotator.models import ApiToken, Job, Project
 from annotator.services import backups, projects
 from mlcore.progress import Progress
+from tests.app.conftest import Api
 
 
 def everything():
@@ -76,3 +77,16 @@ def test_a_worker_may_have_the_data_folder_at_another_path(relsift, api, row, se
     shutil.move(folder, Project.objects.get().folder)
 
     assert api.finish(job)["state"] == Job.State.DONE
+
+
+def test_a_restore_revives_no_token_and_adds_no_owner(relsift, api, row, tmp_path):
+    relsift.load(row("a", "Ann met Bob.", "Ann", "met", "Bob"))
+    other = Api(User.objects.create(username="bo", is_superuser=True))
+    relsift("backup", tmp_path / "all.zip")
+    projects.erase(Project.objects.get())
+    ApiToken.objects.all().delete()
+    User.objects.filter(username="bo").delete()
+
+    relsift("restore", tmp_path / "all.zip")
+
+    assert [one.client.get("/api/projects/p/stats/").status_code for one in (api, other)] == [401, 404]

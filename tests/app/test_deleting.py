@@ -21,7 +21,7 @@ def two_corpora(relsift, row):
 
 def test_a_corpus_goes_and_comes_back_and_snapshots_stay_as_they_were(relsift):
     whole, stats = relsift.export(), relsift("stats", "p")
-    expected = {"name": "rows.jsonl", "documents": 3, "mentions": 6, "labels": 4, "verdicts": 1}
+    expected = {"name": "rows.jsonl", "documents": 3, "labels": 4, "judged_labels": 2, "staying": 0}
     assert relsift("delete", "p", *CORPUS)["would_delete"] == expected and relsift.export() == whole
 
     relsift("delete", "p", *CORPUS, "--yes")
@@ -44,6 +44,7 @@ def test_verdicts_hold_when_an_erased_corpus_is_imported_again_also_elsewhere(re
     deleting.purge()
 
     assert sorted(Document.objects.values_list("text", flat=True)) == ["Ann met Bob.", "Ed saw Bob."]
+    assert not any(b"cy met" in path.read_bytes() for path in Project.objects.get().folder.rglob("*.text"))
     assert "no deleted corpus" in relsift.fails("undelete", "p", *CORPUS)
     relsift("export", "p", "--format", "relsift", "-o", path)
     relsift("import", "copy", path)
@@ -98,3 +99,31 @@ def test_a_project_is_erased_without_a_trace(relsift, api, monkeypatch):
         model.__name__ for model in apps.get_app_config("annotator").get_models() if model.objects.exists()
     ]
     assert left == ["ApiToken"] and not folder.exists()
+
+
+@pytest.mark.parametrize("project", ["p", "copy"])
+def test_a_text_stays_until_its_last_corpus_goes(relsift, row, project):
+    same = row("Di", "Di met Bob.", "Di", "met", "Bob")
+    relsift("import", "p", relsift.file("b.jsonl", same, row("B", "Cy met Bob.", "Cy", "saw", "Bob")))
+    relsift("export", "p", "--format", "relsift", "-o", relsift.folder / "p.jsonl")
+    relsift("import", "copy", relsift.folder / "p.jsonl")
+
+    def left_after(*command):
+        relsift(command[0], project, *command[1:])
+        return sorted({one["id"] for one in relsift.export(project=project)})
+
+    assert relsift("delete", project, *CORPUS)["would_delete"].items() >= {"labels": 2, "staying": 2}.items()
+    assert left_after("delete", *CORPUS, "--yes") == ["B", "Cy", "Di", "Ed"]
+    assert left_after("delete", "--corpus", "b.jsonl", "--yes") == ["Ed"]
+    assert left_after("undelete", "--corpus", "b.jsonl") == ["B", "Cy", "Di", "Ed"]
+    assert left_after("undelete", *CORPUS) == ["Ann", "B", "Cy", "Di", "Ed"]
+
+
+def test_a_verdict_that_was_undone_meanwhile_stays_undone(relsift):
+    relsift("delete", "p", *CORPUS, "--yes")
+    relsift("revert", "p", "the command line", "--yes")
+
+    relsift("undelete", "p", *CORPUS)
+
+    assert relsift.claims() == relsift.claims("--labels", "original")
+    assert "Ann" in [line["id"] for line in relsift.queue()]

@@ -6,10 +6,10 @@ JOB_MS = 120_000
 
 
 def test_from_three_typed_pairs_to_triples_and_bags(page, server):
-    server.command("import", "p", FILES / "corpus.jsonl")
-    server.command("kb", "p", FILES / "names.csv")
+    server.command("import", "seeds", FILES / "corpus.jsonl")
+    server.command("kb", "seeds", FILES / "names.csv")
     server.sign_in(page)
-    page.goto(f"{server.url}/p/p/")
+    page.goto(f"{server.url}/p/seeds/")
     page.get_by_role("link", name="Start from a few pairs").click()
     page.get_by_label("Relation").fill("born in")
     page.get_by_label("Wording").fill("{head} was born in {tail}.")
@@ -29,7 +29,7 @@ def test_from_three_typed_pairs_to_triples_and_bags(page, server):
     assert second and not any(pair in first for pair in second)
     page.get_by_role("link", name="Review their bags").click()
     expect(page.locator("article h1")).to_contain_text("was born in")
-    page.goto(f"{server.url}/p/p/triples/")
+    page.goto(f"{server.url}/p/seeds/triples/")
     rows = page.locator("tbody tr").filter(has_text="bootstrapped")
     listed = sorted(row.locator("a").all_inner_texts()[:2] for row in rows.all())
     assert listed == sorted([first[0], first[2], first[3]])

@@ -6,32 +6,34 @@ JOB_MS = 120_000
 
 
 def test_comparing_choosing_and_seeing_what_a_model_relies_on(page, server):
-    server.command("import", "p", FILES / "corpus.jsonl")
-    server.command("kb", "p", FILES / "names.csv", FILES / "triples.csv")
+    server.command("import", "models", FILES / "corpus.jsonl")
+    server.command("kb", "models", FILES / "names.csv", FILES / "triples.csv")
     server.command("align", "p")
-    server.command("train", "p", "--model", "emsa-pcnn", "--set", "epochs=3", "--set", "heads=2")
+    run = server.report("train", "models", "--model", "emsa-pcnn", "--set", "epochs=3", "--set", "heads=2")[
+        "run"
+    ]
     server.sign_in(page)
 
-    page.goto(f"{server.url}/p/p/models/?model=bgwa")
+    page.goto(f"{server.url}/p/models/models/?model=bgwa")
     page.get_by_text("Settings", exact=True).click()
     page.get_by_label("Epochs").fill("1000")
     page.keyboard.press("Tab")
     expect(page.locator("#estimate")).not_to_contain_text("under a minute")
-    page.goto(f"{server.url}/p/p/models/?model=mintz")
+    page.goto(f"{server.url}/p/models/models/?model=mintz")
     page.get_by_text("Search for better settings").click()
     page.get_by_label("Values to try").fill("penalty = 0.1, 100")
     page.get_by_role("button", name="Search").click()
     page.get_by_role("button", name="Train with these").first.click(timeout=JOB_MS)
-    page.get_by_role("button", name="Roll back to run 1").click(timeout=JOB_MS)
-    expect(page.locator("h1")).to_have_text("Run 1 active", timeout=JOB_MS)
+    page.get_by_role("button", name=f"Roll back to run {run}").click(timeout=JOB_MS)
+    expect(page.locator("h1")).to_have_text(f"Run {run} active", timeout=JOB_MS)
 
-    page.goto(f"{server.url}/p/p/models/")
+    page.goto(f"{server.url}/p/models/models/")
     page.get_by_role("button", name="Compare").click()
     expect(page.locator("#comparison tbody tr")).to_have_count(2, timeout=JOB_MS)
     with page.expect_download() as started:
         page.get_by_role("link", name="SVG").click()
-    assert "Run 2, mintz" in started.value.path().read_text()
-    page.get_by_role("link", name="Run 2").click()
+    assert f"Run {run + 1}, mintz" in started.value.path().read_text()
+    page.get_by_role("link", name=f"Run {run + 1}").click()
     page.locator("#confusion a").first.click()
     page.locator("#bags a").first.click()
 

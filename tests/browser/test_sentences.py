@@ -11,10 +11,10 @@ def test_reviewing_and_exporting_a_relation_two_sentences_apart(page, server, pi
     (tmp_path / "kb.csv").write_text(
         "head,relation,tail\nAda Lovelace,born_in,London\nAda Lovelace,born_in,Oslo\n"
     )
-    server.command("import", "p", tmp_path / "story.txt")
-    server.command("kb", "p", tmp_path / "kb.csv")
+    server.command("import", "story", tmp_path / "story.txt")
+    server.command("kb", "story", tmp_path / "kb.csv")
     server.sign_in(page)
-    page.goto(f"{server.url}/p/p/sentences/")
+    page.goto(f"{server.url}/p/story/sentences/")
     page.get_by_label("Sentence range").fill("2")
     page.get_by_role("button", name="Save").click()
     page.get_by_role("link", name="align again").click()
@@ -22,7 +22,7 @@ def test_reviewing_and_exporting_a_relation_two_sentences_apart(page, server, pi
     page.get_by_role("button", name="Align").click()
     expect(page.get_by_text("1 document gave 1 label")).to_be_visible(timeout=JOB_MS)
 
-    page.goto(f"{server.url}/p/p/review/")
+    page.goto(f"{server.url}/p/story/review/")
     passage = STORY[: STORY.index(" It lies")]
     expect(page.locator(".focus .sentence")).to_have_text(passage)
     expect(page.locator(".focus .apart")).to_have_text("2 sentences apart")
@@ -33,7 +33,7 @@ def test_reviewing_and_exporting_a_relation_two_sentences_apart(page, server, pi
     with page.expect_response("**/decisions/"):
         page.keyboard.press("a")
 
-    page.goto(f"{server.url}/p/p/export/")
+    page.goto(f"{server.url}/p/story/export/")
     page.get_by_role("button", name="Export labels").click()
     with page.expect_download(timeout=JOB_MS) as started:
         page.get_by_role("link", name="Download").click(timeout=JOB_MS)

@@ -140,3 +140,9 @@ def test_a_backup_moves_a_project_to_sqlite_and_back(server, api, tmp_path):
 
     assert contents(embedded) == contents(team) == contents(server)
     assert team.report("predict", "p")["bags"] > 100
+
+
+def test_the_log_holds_no_secret_link(server):
+    assert Http(server, **PROXY).send("/join/a-secret/", b"")[0] == 403
+    log = (server.home.parent / "log").read_text()
+    assert "/join/" in log and "a-secret" not in log
