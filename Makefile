@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The slow files come first, so that no core waits for one at the end.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-.PHONY: install parser run test test-team lint lock
+.PHONY: install parser run test test-team test-long lint lock
 
 install: .venv/.installed
 
@@ -30,6 +30,10 @@ test: install
 # On PostgreSQL and Redis, with two workers: .ci/services make test-team
 test-team: install
 	TEST_SETUP=team $(PYTEST) tests/browser/test_loop.py tests/app --ignore tests/app/test_docs.py
+
+# Accessibility of each kind of page, 100 kills, and more examples for the API.
+test-long: install
+	KILLS=100 EXAMPLES=100 $(PYTEST) -m '' tests/deployment/test_faults.py tests/browser/test_usability.py tests/app/test_api_schema.py
 
 lint: install
 	$(BIN)/ruff check .

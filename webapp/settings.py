@@ -52,6 +52,7 @@ MIDDLEWARE = [
     "webapp.middleware.observe",
     "webapp.middleware.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -66,8 +67,13 @@ TEMPLATES = [
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # A wheel carries the templates inside this package; a checkout has them beside it.
         "DIRS": [PACKAGE / "templates", PACKAGE.parent / "templates"],
-        "APP_DIRS": True,
         "OPTIONS": {
+            "loaders": [
+                (
+                    "annotator.i18n.loaders.ByLanguage",
+                    ["annotator.i18n.loaders.Translating", "django.template.loaders.app_directories.Loader"],
+                )
+            ],
             "builtins": [
                 "annotator.templatetags.display",
                 "django.contrib.humanize.templatetags.humanize",
@@ -75,6 +81,7 @@ TEMPLATES = [
             ],
             "context_processors": [
                 "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
@@ -136,6 +143,11 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
 TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [Path(__file__).parents[1] / "annotator/locale"]  # Before those of Django's apps.
+LANGUAGE_COOKIE_NAME = "relsift_language"
+LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
 
 CELERY_BROKER_URL = REDIS_URL or f"sqla+sqlite:///{RELSIFT_HOME / 'broker.sqlite3'}"
 if REDIS_URL:

@@ -1,6 +1,8 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path, register_converter
 from django.urls.converters import IntConverter
+from django.views.i18n import JavaScriptCatalog, set_language
 
 from annotator.views import (
     accounts,
@@ -104,6 +106,8 @@ in_project = [
 urlpatterns = [
     path("", projects.index, name="projects"),
     path("p/<str:project>/", include(in_project)),
+    path("language/", login_not_required(set_language), name="language"),
+    path("phrases.js", login_not_required(JavaScriptCatalog.as_view(packages=["annotator"])), name="phrases"),
     path("health/", health.state, name="health"),
     path("deleted/<id:pk>/", deleting.undelete_project, name="undelete"),
     path("setup/<str:token>/", accounts.setup, name="setup"),

@@ -10,6 +10,7 @@ from rest_framework.views import exception_handler
 from rest_framework.viewsets import GenericViewSet
 
 from annotator import routes
+from annotator.i18n.messages import translated
 from annotator.models import Project, Role
 from annotator.services import stale, team
 from mlcore.errors import InputError
@@ -18,10 +19,10 @@ from mlcore.errors import InputError
 def explain_error(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, stale.Conflict):
         return Response(
-            {"detail": str(error), "versions": [one._asdict() for one in error.versions]}, status=409
+            {"detail": translated(error), "versions": [one._asdict() for one in error.versions]}, status=409
         )
     if isinstance(error, InputError):
-        return Response({"detail": str(error)}, status=400)
+        return Response({"detail": translated(error)}, status=400)
     return exception_handler(error, context)
 
 
@@ -46,7 +47,7 @@ class InProject(GenericViewSet):
         super().check_permissions(request)
         # The schema is drawn up without a project.
         if "project" in self.kwargs and (refusal := routes.refusal(request, self.role)):
-            raise PermissionDenied({"detail": refusal, "code": "role"})
+            raise PermissionDenied({"detail": translated(refusal), "code": "role"})
 
     def as_owner_saw(self, seen: int | None) -> int | None:
         """Only an owner's verdicts overrule those that they have seen."""

@@ -15,7 +15,7 @@ from annotator.models.labels import OPEN, sentence, within
 from annotator.services import decisions, leases, scores, sentences
 from annotator.services.prepared import prepared
 from annotator.services.queue import Claim, Filters, Queue
-from annotator.services.schema import Schema, claim_wording
+from annotator.services.schema import Schema
 from annotator.services.sentences import Sentence
 
 PAGE = 10
@@ -38,10 +38,6 @@ class Card:
     cursor: str = ""
     # It shows no opinion: neither the model's nor an earlier reviewer's.
     blind: bool = False
-
-    @property
-    def wording(self) -> str:
-        return claim_wording(self.relation).rstrip(".。")
 
     @property
     def pages(self) -> int:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from annotator.models import Comment, Label, Project, Relation, Verdict
 from annotator.models.labels import DISPUTED, reverse
 from annotator.services import decisions, opinions, scores, sentences
-from annotator.services.schema import Schema, claim_wording
+from annotator.services.schema import Schema
 from annotator.services.sentences import Sentence
 from mlcore.errors import InputError
 
@@ -29,10 +29,6 @@ class Discussion:
     sentence: Sentence
     said: list[Said]
     comments: list[Comment]
-
-    @property
-    def wording(self) -> str:
-        return claim_wording(self.sentence.relation)
 
 
 def disputed(project: Project) -> list[int]:

@@ -18,10 +18,10 @@ from mlcore.data import SPLITS
 
 Ids = NDArray[np.int64]
 ORDERS = {
-    "teach": "Teaches the model most",
-    "suspect": "Most suspect",
-    "random": "Random",
-    "file": "As imported",
+    "teach": "Order: teaches the model most",
+    "suspect": "Order: most suspect",
+    "random": "Order: random",
+    "file": "Order: as imported",
 }
 FEW = 500
 FLAGGED_ORDERS = ("teach", "suspect")

@@ -10,14 +10,15 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from annotator.services import data_card
-from annotator.services.schema import claim_wording
+from annotator.i18n.messages import translated
+from annotator.models import Relation
+from annotator.services import data_card, schema
 from annotator.services.sentences import Sentence
 from mlcore.data import Document, Span
 from mlcore.flags.audit import Estimate
 
 register = template.Library()
-register.filter(claim_wording)
+register.filter("t", translated)
 ROLES = {"{head}": "head", "{tail}": "tail"}
 
 
@@ -87,6 +88,11 @@ def heat(found: dict[str, Any], shown: dict[str, Any]) -> SafeString:
         for span, weight in weighed
     ]
     return marked(found["text"], [*shades, (found["head"], "is-head"), (found["tail"], "is-tail")])
+
+
+@register.filter
+def claim_wording(relation: Relation) -> str:
+    return translated(schema.claim_wording(relation)) if relation.is_na else schema.claim_wording(relation)
 
 
 @register.filter
@@ -187,3 +193,8 @@ def remember(context: template.Context, form: Any = None, **values: Any) -> Safe
 @register.filter
 def as_words(name: str) -> str:
     return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def without_stop(wording: str) -> str:
+    return wording.rstrip(".。")

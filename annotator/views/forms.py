@@ -5,6 +5,7 @@ from typing import Any, cast
 import msgspec
 from django import forms
 
+from annotator.i18n.messages import translated_later
 from annotator.models import Audit, Verdict
 from annotator.services import exporting, importing, queue, schema, uploads
 from annotator.services.options import Option, options_of
@@ -22,7 +23,9 @@ VIEWS = {
 
 
 def choice(choices: Mapping[str, str], none: str = "", **options: Any) -> forms.ChoiceField:
-    listed = [("", none), *choices.items()] if none else list(choices.items())
+    listed = [
+        (value, translated_later(title)) for value, title in ({"": none} | dict(choices)).items() if title
+    ]
     return forms.ChoiceField(choices=listed, **{"required": not none, **options})
 
 
@@ -67,9 +70,13 @@ def _field(option: Option) -> forms.Field:
     label = option.name.replace("_", " ").capitalize().replace("Na ", "NA ")
     common: dict[str, Any] = {"label": label, "initial": option.default, "help_text": option.meta.description}
     if option.choices:
-        return choice({name: name for name in option.choices}, **common)
+        return forms.ChoiceField(choices=[(name, name) for name in option.choices], **common)
     if option.is_list:
-        return Words("\n", widget=forms.Textarea({"rows": 4, "placeholder": "One to a line"}), **common)
+        return Words(
+            "\n",
+            widget=forms.Textarea({"rows": 4, "placeholder": translated_later("One to a line")}),
+            **common,
+        )
     if option.type in (int, float):
         number: Any = forms.IntegerField if option.type is int else forms.FloatField
         return number(
@@ -125,7 +132,7 @@ class RelationForm(Form):
 class TrainForm(Form):
     model = forms.ChoiceField(
         choices=[
-            (family, [(name, MODELS[name].title) for name in names])
+            (translated_later(family), [(name, translated_later(MODELS[name].title)) for name in names])
             for family, names in groupby(MODELS, lambda name: MODELS[name].family)
         ]
     )
@@ -243,7 +250,7 @@ class FactForm(Form):
 
 class QueueForm(Form):
     order = choice(
-        {name: f"Order: {title[0].lower()}{title[1:]}" for name, title in queue.ORDERS.items()},
+        queue.ORDERS,
         required=False,
     )
     status = choice(queue.STATUSES, required=False)

@@ -13,7 +13,7 @@ from annotator.models import Invitation, Label, LoginAttempt, Project
 
 PASSWORD = "an-unusual-password"
 ROLES = ["viewer", "reviewer", "owner"]
-PUBLIC = "login setup join reset health"
+PUBLIC = "login setup join reset health language phrases"
 SIGNED_IN = (
     "projects logout password tokens api-docs api:schema api:project-list undelete "
     "api:project-undelete api:metrics"

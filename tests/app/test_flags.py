@@ -195,7 +195,7 @@ def test_without_its_model_flagging_goes_on_and_says_so(relsift, noisy, browser,
 
     assert (result["labels"], result["share_read"]) == (240, 0)
     assert "cannot be loaded" in result["notes"][0]
-    assert "The flags come from the other evidence" in browser.get("/p/p/review/").text
+    assert "The flags come from the other evidence" in browser.get("/p/p/review/sidebar/").text
 
 
 def test_the_web_cannot_name_a_model_folder(relsift, noisy, api, tmp_path):

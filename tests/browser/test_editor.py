@@ -235,3 +235,14 @@ def test_a_mention_is_mended_from_the_review_screen(project, page):
     assert project.exported(text)[1] == {("Ada Lovelace", "born_in", "London")}
     page.goto(f"{project.url}review/?status=right")
     expect(page.locator(".sentence mark.head")).to_have_text("Ada Lovelace")
+
+
+def test_annotating_by_keys_alone(project):
+    text = "Ada Lovelace was born in London."
+    editor = project.open(text)
+
+    editor.press("ArrowRight", "Shift+ArrowRight", "1", *["ArrowRight"] * 4, "2")
+    editor.press(*["ArrowLeft"] * 4, "Space", *["ArrowRight"] * 4, "Space", "1")
+
+    mentions = {at(text, "Ada Lovelace", "Person"), at(text, "London", "Place")}
+    assert project.exported(text) == (mentions, {("Ada Lovelace", "born_in", "London")})

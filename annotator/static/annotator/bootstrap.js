@@ -1,6 +1,7 @@
 // Accepting and banning a round's pairs and patterns. Each decision shows at once, and is saved in order.
 import { csrfHeader } from "./csrf.js";
 import { showError } from "./notice.js";
+import { t } from "./translate.js";
 
 const FIELDS = { accepted: "accept", banned: "ban", open: "reopen" };
 const round = document.getElementById("round");
@@ -33,7 +34,7 @@ function save(chosen, decision) {
     unsaved--;
     if (response?.ok) return true;
     chosen.forEach((row, at) => show(row, before[at]));
-    showError("That decision was not saved. Check the connection, and give it again.");
+    showError(t`That decision was not saved. Check the connection, and give it again.`);
   });
 }
 

@@ -1,11 +1,12 @@
 // The cards of the queue, fetched ahead so that the next bag is there when a key asks for it.
+import { t } from "./translate.js";
 
 const AHEAD = 3;
 const SKIPPED = 60;
 
 export async function fetchFragment(url, options) {
   const response = await fetch(url, { signal: AbortSignal.timeout(20_000), ...options });
-  if (!response.ok || response.redirected) throw new Error(response.redirected ? "you are signed out" : `error ${response.status}`);
+  if (!response.ok || response.redirected) throw new Error(response.redirected ? t`you are signed out` : t`error ${response.status}`);
   return Object.assign(document.createElement("template"), { innerHTML: await response.text() }).content;
 }
 

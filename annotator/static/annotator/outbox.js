@@ -1,6 +1,7 @@
 // Decisions on their way to the server. They are sent in order, wait in localStorage until the server
 // has them, and carry a token that makes sending one twice harmless.
 import { csrfHeader } from "./csrf.js";
+import { t } from "./translate.js";
 
 const TIMEOUT_MS = 20_000;
 const LONGEST_WAIT_MS = 4_000;
@@ -46,7 +47,7 @@ class Outbox extends EventTarget {
   async #send() {
     if (this.#sending || !this.waiting.length) return;
     this.#sending = true;
-    this.#show("Saving…");
+    this.#show(t`Saving…`);
     let refused = 0;
     for (let failures = 0; this.waiting.length; ) {
       const item = this.waiting[0];
@@ -58,13 +59,13 @@ class Outbox extends EventTarget {
         localStorage.removeItem(this.waiting.shift().key);
         this.dispatchEvent(new CustomEvent(isRefused ? "refused" : "saved", { detail: { ...answer, token: item.token } }));
       } else {
-        const cause = [401, 403].includes(status) ? "sign in again in a new tab" : "retrying";
-        this.#show(`${this.waiting.length} not saved: ${cause}…`, true);
+        const count = this.waiting.length;
+        this.#show([401, 403].includes(status) ? t`${count} not saved: sign in again in a new tab…` : t`${count} not saved: retrying…`, true);
         await new Promise((wake) => setTimeout(wake, Math.min(250 * 2 ** failures++, LONGEST_WAIT_MS)));
       }
     }
     this.#sending = false;
-    this.#show(refused ? `${refused} refused` : "✓ Saved", refused > 0);
+    this.#show(refused ? t`${refused} refused` : t`✓ Saved`, refused > 0);
     this.dispatchEvent(new Event("empty"));
   }
 

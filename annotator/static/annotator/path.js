@@ -4,6 +4,7 @@ import { draw } from "./editor/arcs.js";
 import { element } from "./editor/elements.js";
 import { Lines } from "./editor/lines.js";
 import { Text } from "./editor/text.js";
+import { t } from "./translate.js";
 
 const KEEPS = 300;
 
@@ -57,8 +58,8 @@ function drawOver(row, { text, head, tail, words, edges, detail, ...opinion }) {
 }
 
 function caption({ run, model, probability }) {
-  const legend = "The shortest dependency path. NEXTS joins the main words of two sentences.";
+  const legend = t`The shortest dependency path. NEXTS joins the main words of two sentences.`;
   if (!run) return legend;
-  const says = probability === null ? "does not consider this pair" : `gives the claim ${Math.round(100 * probability)}%`;
-  return `${legend} Run ${run}, ${model}, ${says}.`;
+  const says = probability === null ? t`does not consider this pair` : t`gives the claim ${Math.round(100 * probability)}%`;
+  return t`${legend} Run ${run}, ${model}, ${says}.`;
 }

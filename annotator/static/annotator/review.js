@@ -6,6 +6,7 @@ import { DependencyPath } from "./path.js";
 import { Picker } from "./picker.js";
 import { isTodo, rowsOf, setState, Stage, stateOf } from "./stage.js";
 import { WordWeights } from "./words.js";
+import { t } from "./translate.js";
 
 const KEYS = {
   a: "right", x: "wrong", 1: "suggestion", r: "other", f: "reverse", b: "badMention", s: "unsure",
@@ -45,7 +46,7 @@ async function whileLoading(load) {
   try {
     visit(await load());
   } catch (error) {
-    showError(`The next sentences could not be loaded (${error.message}).${keys.length ? " The keys you typed meanwhile were ignored." : ""} Press N to try again.`);
+    showError([t`The next sentences could not be loaded (${error.message}).`, keys.length ? t`The keys you typed meanwhile were ignored.` : "", t`Press N to try again.`].join(" "));
     visit(visited[position] ?? visited.at(-1));
     keys = [];
   }
@@ -100,7 +101,7 @@ function decide(rows, verdictOf, bulk = false) {
   if (!rows[0]) return;
   const verdicts = rows.map((row) => ({ id: `label-${row.dataset.label}`, ...verdictOf(row) }));
   decisions.push({ token: outbox.decide(verdicts, bulk, audit, +stage.card.dataset.seen || undefined), card: stage.card, before: rows.map((row) => [row, stateOf(row)]) });
-  rows.forEach((row, at) => setState(row, { outcome: verdicts[at].verdict, target: verdicts[at].relation, author: "you" }));
+  rows.forEach((row, at) => setState(row, { outcome: verdicts[at].verdict, target: verdicts[at].relation, author: t`you` }));
   advance();
 }
 
@@ -128,9 +129,9 @@ const commands = {
   badMention: () => judge("bad_mention"),
   unsure: () => judge("unsure"),
   suggestion: () => stage.row?.dataset.suggestion && decide([stage.row], asSuggested),
-  other: () => stage.row && picker.open("Which relation does the sentence state?", stage.card.dataset.relation, relabel),
+  other: () => stage.row && picker.open(t`Which relation does the sentence state?`, stage.card.dataset.relation, relabel),
   reverse() {
-    if (stage.card?.dataset.relation === "NA") picker.open("Which relation holds from tail to head?", "NA", (name) => relabel(name, true));
+    if (stage.card?.dataset.relation === "NA") picker.open(t`Which relation holds from tail to head?`, "NA", (name) => relabel(name, true));
     else if (stage.card && !("symmetric" in stage.card.dataset)) judge("reversed");
   },
   accept: () => (stage.flagged.length ? decide(stage.flagged, asFlagged, true) : audit || nextBag()),
@@ -139,7 +140,7 @@ const commands = {
   pattern: () => document.querySelector("#alike a")?.click(),
   undo() {
     const decision = decisions.at(-1);
-    if (!decision) return showError("There is nothing to undo on this page. Earlier verdicts can be undone under History.");
+    if (!decision) return showError(t`There is nothing to undo on this page. Earlier verdicts can be undone under History.`);
     outbox.undo(decision.token);
     takeBack(decision);
     visit(decision.card, decision.before[0][0]);
@@ -157,7 +158,7 @@ const commands = {
       const text = await fetchFragment(`${screen.dataset.url}context/${row.dataset.label}/`);
       if (!row.querySelector(".context")) row.querySelector(".sentence").after(text);
     } catch (error) {
-      showError(`The surrounding text could not be loaded (${error.message}).`);
+      showError(t`The surrounding text could not be loaded (${error.message}).`);
     }
   },
   words: () => audit || words.toggle(),

@@ -1,6 +1,7 @@
 // What forms and menus do on every page.
 import { showError } from "./notice.js";
 import { outbox } from "./outbox.js";
+import { t } from "./translate.js";
 
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
@@ -70,6 +71,6 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (new URL(detail.xhr.responseURL).pathname.startsWith("/login/")) detail.shouldSwap = false;
 });
 
-outbox?.addEventListener("refused", ({ detail }) => showError(`That was not saved. ${detail.detail ?? ""}`));
+outbox?.addEventListener("refused", ({ detail }) => showError(t`That was not saved. ${detail.detail ?? ""}`));
 outbox?.addEventListener("empty", () => document.body.dispatchEvent(new Event("saved")));
 addEventListener("beforeunload", (event) => outbox?.waiting.length && outbox.indicator.classList.contains("trouble") && event.preventDefault());

@@ -1,6 +1,7 @@
 // What is on the review screen: one card, and one sentence in focus.
+import { t } from "./translate.js";
 
-const NAMES = { right: "✓ Right", wrong: "✕ Wrong", other: "→ Other", reversed: "⇄ Reversed", bad_mention: "Bad mention", unsure: "Unsure", disputed: "Disputed" };
+const NAMES = { right: t`✓ Right`, wrong: t`✕ Wrong`, other: t`→ Other`, reversed: t`⇄ Reversed`, bad_mention: t`Bad mention`, unsure: t`Unsure`, disputed: t`Disputed` };
 const byId = (id) => document.getElementById(id);
 
 export const rowsOf = (card) => (card ? [...card.querySelectorAll(".row")] : []);
@@ -87,7 +88,7 @@ export class Stage extends EventTarget {
       if (box.top >= top - 1 && box.bottom <= bottom) this.#seen.add(row);
     }
     const count = this.flagged.length;
-    const rest = this.rows.some((row) => isTodo(row) && !this.#seen.has(row)) || this.card?.dataset.pages > 1 ? "" : ", next bag";
-    byId("accept-text").textContent = count ? `Accept the ${count > 1 ? `${count} suggestions` : "suggestion"} shown${rest}` : "Next bag";
+    const rest = this.rows.some((row) => isTodo(row) && !this.#seen.has(row)) || this.card?.dataset.pages > 1 ? "" : t`, next bag`;
+    byId("accept-text").textContent = count ? (count > 1 ? t`Accept the ${count} suggestions shown` : t`Accept the suggestion shown`) + rest : t`Next bag`;
   }
 }

@@ -2,6 +2,7 @@
 import { csrfHeader } from "./csrf.js";
 import { fetchFragment } from "./deck.js";
 import { showError } from "./notice.js";
+import { t } from "./translate.js";
 
 export class WordWeights {
   #busy = false;
@@ -40,7 +41,7 @@ export class WordWeights {
     this.#show(this.#shown);
     if (this.#busy || !row || row.querySelector(".words") || !this.screen.classList.contains("weighing")) return;
     this.#busy = true;
-    const place = Object.assign(document.createElement("div"), { className: "words", innerHTML: "<small>Asking the model…</small>" });
+    const place = Object.assign(document.createElement("div"), { className: "words", innerHTML: `<small>${t`Asking the model…`}</small>` });
     row.querySelector(".sentence").after(place);
     try {
       const options = { method: "POST", headers: csrfHeader(), signal: null };
@@ -48,7 +49,7 @@ export class WordWeights {
     } catch (error) {
       place.remove();
       this.screen.classList.remove("weighing");
-      showError(`The word weights could not be loaded (${error.message}).`);
+      showError(t`The word weights could not be loaded (${error.message}).`);
     }
     this.#busy = false;
     this.#load();

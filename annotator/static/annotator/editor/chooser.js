@@ -1,5 +1,6 @@
 // The type-ahead for types, relations and entities.
 import { element } from "./elements.js";
+import { t } from "../translate.js";
 
 const dialog = document.getElementById("picker");
 const [input, list] = [dialog.querySelector("input"), dialog.querySelector("ul")];
@@ -23,7 +24,7 @@ export const byName = (names, take) => (typed) => {
   const fitting = names.filter((name) => has(name) >= 0).sort((a, b) => has(a) - has(b) || (typed ? a.length - b.length : 0));
   const options = fitting.map((name) => ({ title: name, choose: () => take(name) }));
   const isNew = typed && !fitting.some((name) => name.length === typed.length);
-  return isNew ? [...options, { title: typed, note: "add it to the project", choose: () => take(typed) }] : options;
+  return isNew ? [...options, { title: typed, note: t`add it to the project`, choose: () => take(typed) }] : options;
 };
 
 function search() {

@@ -5,6 +5,7 @@ import { element } from "./elements.js";
 import { inSentences, place, Sheet, stands } from "./sheet.js";
 import { Text } from "./text.js";
 import { showPalette, View } from "./view.js";
+import { t } from "../translate.js";
 
 const DIGITS = "1234567890";
 const screen = document.getElementById("editor");
@@ -59,17 +60,17 @@ function removing({ kind, span, head, tail, relation, suggested }) {
 
 function resize(mention, to) {
   if (!to || `${to}` === `${mention.span}`) return;
-  if (sheet.mentionAt(to) && !sheet.mentionAt(to).suggested) return showError(`“${text.slice(to)}” is a mention already.`);
+  if (sheet.mentionAt(to) && !sheet.mentionAt(to).suggested) return showError(t`“${text.slice(to)}” is a mention already.`);
   edit(...adopting(mention.span), { do: "resize", span: mention.span, to });
   pick([`mention-${to}`]);
 }
 
 function link({ span, entity }) {
   const to = (id, name) => () => edit(...adopting(span), { do: "link", span, entity: id, name });
-  choose("Link to an entity", text.slice(span), async (typed) => {
+  choose(t`Link to an entity`, text.slice(span), async (typed) => {
     const response = await fetch(`${screen.dataset.entities}?${new URLSearchParams({ search: typed.slice(0, 200) })}`).catch(() => null);
     const options = (response?.ok ? await response.json() : []).map(({ id, name, type }) => ({ title: name, note: `${id} ${type}`, choose: to(id, name) }));
-    return entity ? [...options, { title: "No entity", note: `instead of ${entity.name}`, choose: to("") }] : options;
+    return entity ? [...options, { title: t`No entity`, note: t`instead of ${entity.name}`, choose: to("") }] : options;
   });
 }
 
@@ -78,7 +79,7 @@ function typeChoices(span, was) {
   const { types } = sheet.state;
   return [
     ...types.slice(0, DIGITS.length).map((type, at) => ({ key: DIGITS[at], title: type, classes: `hue-${at % 8}`, run: () => mark(type) })),
-    { key: "R", title: types.length ? "Other type…" : "Name a type…", run: () => choose("Which type of mention?", "", byName(types, mark)) },
+    { key: "R", title: types.length ? t`Other type…` : t`Name a type…`, run: () => choose(t`Which type of mention?`, "", byName(types, mark)) },
   ];
 }
 
@@ -91,7 +92,7 @@ function relationChoices(head, tail, take) {
   const names = relations.map(({ name }) => name);
   return [
     ...relations.filter(({ key }) => key).sort((a, b) => DIGITS.indexOf(a.key) - DIGITS.indexOf(b.key)).map(choice),
-    { key: "R", title: names.length ? "Other relation…" : "Name a relation…", run: () => choose("Which relation?", "", byName(names, take)) },
+    { key: "R", title: names.length ? t`Other relation…` : t`Name a relation…`, run: () => choose(t`Which relation?`, "", byName(names, take)) },
   ];
 }
 
@@ -103,8 +104,8 @@ function decisions(item) {
   };
   const isOpen = item.suggested || item.doubted || (item.kind === "label" && item.verdict !== "right");
   return [
-    ...(isOpen ? [{ key: "A", title: item.suggested ? "Accept" : "Confirm", run: decide(() => accepting(item)) }] : []),
-    ...(item.kind === "mention" || stands(item) ? [{ key: "X", title: item.suggested ? "Dismiss" : "Delete", run: decide(() => [removing(item)]) }] : []),
+    ...(isOpen ? [{ key: "A", title: item.suggested ? t`Accept` : t`Confirm`, run: decide(() => accepting(item)) }] : []),
+    ...(item.kind === "mention" || stands(item) ? [{ key: "X", title: item.suggested ? t`Dismiss` : t`Delete`, run: decide(() => [removing(item)]) }] : []),
   ];
 }
 
@@ -112,8 +113,8 @@ function onText(span) {
   const overlap = ({ span: [start, end] }) => (Math.min(end, span[1]) - Math.max(start, span[0])) / (Math.max(end, span[1]) - Math.min(start, span[0]));
   const near = sheet.mentions.filter((mention) => overlap(mention) > 0 && `${mention.span}` !== `${span}`).sort((a, b) => overlap(b) - overlap(a));
   const mention = near.find(({ id }) => picked.includes(id)) ?? near[0];
-  const resizing = mention ? [{ key: "E", title: `Resize “${text.slice(mention.span).slice(0, 30)}” to this`, run: () => resize(mention, span) }] : [];
-  return [["Mark ", quoted(span), " as"], [...typeChoices(span), ...resizing]];
+  const resizing = mention ? [{ key: "E", title: t`Resize “${text.slice(mention.span).slice(0, 30)}” to this`, run: () => resize(mention, span) }] : [];
+  return [t`Mark ${quoted(span)} as`, [...typeChoices(span), ...resizing]];
 }
 
 function onMention(mention) {
@@ -121,10 +122,10 @@ function onMention(mention) {
   const own = sheet.mentionAt(span);
   const moves = { "[": [0, -1], "]": [0, 1], "⇧ARROWLEFT": [1, -1], "⇧ARROWRIGHT": [1, 1] };
   return [
-    [quoted(span), entity ? ` is linked to ${entity.name} (${entity.id}).` : "", " Click a second mention to relate them."],
+    [quoted(span), entity ? t` is linked to ${entity.name} (${entity.id}).` : "", t` Click a second mention to relate them.`],
     [
       ...typeChoices(span, own.suggested ? undefined : own.type),
-      { key: "L", title: "Link…", run: () => link(mention) },
+      { key: "L", title: t`Link…`, run: () => link(mention) },
       ...decisions(mention),
       ...Object.entries(moves).map(([key, move]) => ({ key, run: () => resize(own, text.moved(span, ...move)) })),
     ],
@@ -133,22 +134,22 @@ function onMention(mention) {
 
 function onPair(head, tail) {
   const relate = (relation) => edit(...adopting(head), ...adopting(tail), { do: "judge", head, tail, relation, create: true });
-  return [["From ", quoted(head), " to ", quoted(tail), apart(head, tail)], [...relationChoices(head, tail, relate), { key: "F", title: "Swap", run: () => pick(picked.toReversed()) }]];
+  return [t`From ${quoted(head)} to ${quoted(tail)}${apart(head, tail)}`, [...relationChoices(head, tail, relate), { key: "F", title: t`Swap`, run: () => pick(picked.toReversed()) }]];
 }
 
 function onLabel(label) {
   const { head, tail, relation } = label;
   const judge = (verdict) => edit(...adopting(head), ...adopting(tail), { do: "judge", head, tail, relation, ...verdict });
-  const reversing = sheet.relation(relation).symmetric ? [] : [{ key: "F", title: "Reverse", run: () => judge({ verdict: "reversed" }) }];
+  const reversing = sheet.relation(relation).symmetric ? [] : [{ key: "F", title: t`Reverse`, run: () => judge({ verdict: "reversed" }) }];
   const relabel = (to) => judge(to === relation ? {} : { verdict: "other", to, create: true });
   return [[quoted(head), ` ${relation} `, quoted(tail), apart(head, tail)], [...relationChoices(head, tail, relabel), ...reversing, ...decisions(label)]];
 }
 
 function atRest() {
   const next = nextSuggestion();
-  if (!next) return [["Select text to mark a mention. Click two mentions to relate them."], []];
-  const what = next.span ? [quoted(next.span), ` as ${next.type || "a mention"}`] : [quoted(next.head), ` ${next.relation} `, quoted(next.tail)];
-  return [["Suggested: ", ...what], decisions(next)];
+  if (!next) return [[t`Select text to mark a mention. Click two mentions to relate them.`], []];
+  const what = next.span ? [quoted(next.span), next.type ? t` as ${next.type}` : t` as a mention`] : [quoted(next.head), ` ${next.relation} `, quoted(next.tail)];
+  return [[t`Suggested: `, ...what], decisions(next)];
 }
 
 /** What is being asked, and the choices. Those without a title are keys only. */
@@ -181,6 +182,15 @@ const commands = {
   "⇧Z": () => sheet.redo(),
   J: () => step(1),
   K: () => step(-1),
+  ARROWRIGHT: () => selectBeside(1),
+  ARROWLEFT: () => selectBeside(-1),
+  "⇧ARROWRIGHT": () => selectedSpan() && select(text.moved(selectedSpan(), 1, 1)),
+  "⇧ARROWLEFT": () => selectedSpan() && select(text.moved(selectedSpan(), 1, -1)),
+  " "() {
+    const [span, size] = [selectedSpan(), ({ span: [start, end] }) => end - start];
+    const [mention] = sheet.mentions.filter(({ span: own }) => span && own[0] < span[1] && span[0] < own[1]).sort((a, b) => size(a) - size(b));
+    if (mention) getSelection().removeAllRanges(), click(mention);
+  },
   C: () => edit({ do: "complete", complete: !sheet.state.complete }),
   ENTER() {
     if (document.getElementById("later-part")) return follow("later-part");
@@ -196,6 +206,23 @@ const commands = {
   ESCAPE: () => (getSelection().removeAllRanges(), pick([])),
   "?": () => help.showModal(),
 };
+
+let lastSelected;
+
+function select(span) {
+  if (!span) return;
+  exact = true;
+  view.lines.select((lastSelected = span));
+}
+
+const selectBeside = (step) => select(text.wordBeside(selectedSpan() ?? itemWith(picked.at(-1))?.span ?? lastSelected, step));
+
+/** A second mention makes a pair. */
+function click(item) {
+  const [head, tail] = picked.map(itemWith);
+  const pairs = item?.span && head?.span && !tail && `${head.span}` !== `${item.span}`;
+  pick(pairs ? [head.id, item.id] : item ? [item.id] : []);
+}
 
 function pick(ids) {
   picked = ids;
@@ -223,7 +250,7 @@ function redraw() {
   const [{ complete }, open] = [sheet.state, suggestions().length];
   document.getElementById("complete").checked = complete;
   document.querySelector("[data-key='⇧A']").hidden = !open;
-  document.getElementById("finish").textContent = open && !complete ? `Complete without ${open} suggestion${open > 1 ? "s" : ""}` : "Complete, and next";
+  document.getElementById("finish").textContent = open && !complete ? (open > 1 ? t`Complete without ${open} suggestions` : t`Complete without 1 suggestion`) : t`Complete, and next`;
   showSituation();
 }
 
@@ -234,7 +261,7 @@ document.addEventListener("keydown", (event) => {
     if (!["Z", "Y"].includes(key)) return;
     key = key === "Y" || event.shiftKey ? "⇧Z" : "Z";
   } else if (event.shiftKey && /^([A-Z]|ARROW\w+)$/.test(key)) key = `⇧${key}`;
-  if ((event.altKey && key.length > 1) || (key === "ENTER" && event.target.closest("a, button, summary"))) return;
+  if ((event.altKey && key.length > 1) || (["ENTER", " "].includes(key) && event.target.closest("a, button, summary, input"))) return;
   key = { DELETE: "X", BACKSPACE: "X" }[key] ?? key;
   const run = situation()[1].find((choice) => choice.key === key)?.run ?? commands[key];
   if (!run) return;
@@ -256,9 +283,8 @@ screen.addEventListener("click", (event) => {
   const key = event.target.closest("[data-key]")?.dataset.key;
   if (key) return event.target.blur(), commands[key]();
   if (!event.target.closest("#text, #labels") || selectedSpan()) return;
-  const [item, [head, tail]] = [itemUnder(event), picked.map(itemWith)];
-  const pairs = item?.span && head?.span && !tail && `${head.span}` !== `${item.span}`;
-  pick(pairs ? [head.id, item.id] : item ? [item.id] : []);
+  const item = itemUnder(event);
+  click(item);
   if (event.target.closest("#labels") && item) view.reveal(item);
 });
 

@@ -42,6 +42,16 @@ export class Lines {
     ];
   }
 
+  select(span) {
+    const [first, last] = span.map((offset, side) => {
+      const unit = this.text.unit(offset);
+      const line = this.all.findLast(({ start }) => start <= unit - side);
+      return [line.node, Math.min(unit - line.start, line.node.length)];
+    });
+    getSelection().setBaseAndExtent(...first, ...last);
+    last[0].parentElement.closest(".line").scrollIntoView({ block: "nearest" });
+  }
+
   #measure([start, end]) {
     const boxes = [];
     const first = firstWhere(0, this.all.length, (at) => this.all[at].start > start) - 1;

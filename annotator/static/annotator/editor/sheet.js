@@ -3,6 +3,7 @@
 import { csrfHeader } from "../csrf.js";
 import { showError } from "../notice.js";
 import { outbox } from "../outbox.js";
+import { t } from "../translate.js";
 
 const STANDING = [null, "unsure", "disputed", "right"];
 const same = (a, b) => `${a}` === `${b}`;
@@ -10,7 +11,7 @@ const touches = (label, span) => same(label.head, span) || same(label.tail, span
 
 // A label comes just after the later of its mentions.
 export const place = (item) => item.span?.[0] ?? Math.max(item.head[0], item.tail[0]) + 0.5;
-export const inSentences = (apart) => `${apart} sentence${apart === 1 ? "" : "s"} apart`;
+export const inSentences = (apart) => (apart === 1 ? t`1 sentence apart` : t`${apart} sentences apart`);
 export const stands = (label) => label.suggested || STANDING.includes(label.verdict);
 
 export class Sheet {
@@ -39,11 +40,12 @@ export class Sheet {
     const misfit = (role, type) => {
       const allowed = relation[`${role}_types`];
       const fits = !type || !allowed.length || allowed.some((other) => other.toLowerCase() === type.toLowerCase());
-      return fits ? "" : `${name} needs ${allowed.join(" or ")} as its ${role}, not ${type}.`;
+      const [either, end] = [allowed.join(t` or `), role === "head" ? t`head` : t`tail`];
+      return fits ? "" : t`${name} needs ${either} as its ${end}, not ${type}.`;
     };
     const backwards = misfit("head", tailType) || misfit("tail", headType);
     const forwards = misfit("head", headType) || misfit("tail", tailType);
-    return !forwards || backwards ? forwards : relation.symmetric ? "" : `${forwards} It fits the other way round.`;
+    return !forwards || backwards ? forwards : relation.symmetric ? "" : t`${forwards} It fits the other way round.`;
   }
 
   sentencesApart(...ends) {
@@ -54,7 +56,7 @@ export class Sheet {
   /** Why the project does not relate these two mentions, or "" if it does. */
   beyondRange(head, tail) {
     const [apart, range] = [this.sentencesApart(head, tail), this.state.sentence_range];
-    return range !== null && apart > range ? `These mentions are ${inSentences(apart)}, and the project's sentence range is ${range}.` : "";
+    return range !== null && apart > range ? t`These mentions are ${inSentences(apart)}, and the project's sentence range is ${range}.` : "";
   }
 
   /** Returns whether the edits were taken. */
@@ -77,7 +79,7 @@ export class Sheet {
 
   undo() {
     const step = this.#done.pop();
-    if (!step) return showError("There is nothing to undo on this page. Earlier edits can be undone under History.");
+    if (!step) return showError(t`There is nothing to undo on this page. Earlier edits can be undone under History.`);
     outbox.undo(step.token);
     this.#undone.push(step.edits);
     this.#adopt(step.before);

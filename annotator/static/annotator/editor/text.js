@@ -53,6 +53,14 @@ export class Text {
     return at >= this.start && at <= this.end && moved[0] < moved[1] && !this.#isSpace(at - side) ? moved : null;
   }
 
+  /** The word after a span or before it; without a span, the first. */
+  wordBeside(span, step) {
+    let at = span ? span[step > 0 ? 1 : 0] : this.start;
+    if (!span) step = 1;
+    while (this.#isSpace(step > 0 ? at : at - 1)) at += step;
+    return this.moved([at, at], step > 0 ? 1 : 0, step);
+  }
+
   #startsCharacter(offset) {
     return this.graphemes.containing(this.unit(offset)).index === this.unit(offset);
   }

@@ -2,6 +2,7 @@
 import { csrfHeader } from "../csrf.js";
 import { Text } from "./text.js";
 import { View } from "./view.js";
+import { t } from "../translate.js";
 
 const PAUSE_MS = 250;
 const form = document.getElementById("try");
@@ -13,14 +14,14 @@ async function extract() {
   if (busy || text === shown) return;
   busy = true;
   const started = performance.now();
-  const slow = setTimeout(() => (status.textContent = "Reading…"), 600);
+  const slow = setTimeout(() => (status.textContent = t`Reading…`), 600);
   try {
     const body = JSON.stringify({ text, run: +form.dataset.run });
     const response = await fetch(form.action, { method: "POST", headers: { "Content-Type": "application/json", ...csrfHeader() }, body });
     const found = await response.json();
     if (!response.ok) throw new Error(found.detail ?? Object.values(found).join(" "));
     show(found);
-    status.textContent = `${found.mentions.length} mentions and ${found.labels.length} relations, in ${Math.round(performance.now() - started)} ms`;
+    status.textContent = t`${found.mentions.length} mentions and ${found.labels.length} relations, in ${Math.round(performance.now() - started)} ms`;
   } catch (error) {
     status.textContent = error.message;
   }

@@ -3,9 +3,10 @@ import { draw } from "./arcs.js";
 import { element } from "./elements.js";
 import { Lines } from "./lines.js";
 import { stands } from "./sheet.js";
+import { t } from "../translate.js";
 
 const HUES = 8;
-const VERDICTS = { right: "✓", wrong: "rejected", other: "replaced", reversed: "reversed", bad_mention: "bad mention", unsure: "unsure", disputed: "disputed" };
+const VERDICTS = { right: "✓", wrong: t`rejected`, other: t`replaced`, reversed: t`reversed`, bad_mention: t`bad mention`, unsure: t`unsure`, disputed: t`disputed` };
 
 export class View {
   #rows = new Map();
@@ -75,7 +76,7 @@ export class View {
     const known = this.#rows;
     const end = (span) => element("mark", { className: endAt(span)[0], dir: "auto" }, endAt(span)[1]);
     const rowOf = (label) => {
-      const note = label.beyond ? "out of range" : label.score ? `${Math.round(100 * label.score)}%` : label.doubted ? "doubted" : VERDICTS[label.verdict];
+      const note = label.beyond ? t`out of range` : label.score ? `${Math.round(100 * label.score)}%` : label.doubted ? t`doubted` : VERDICTS[label.verdict];
       const className = `${label.suggested ? "suggested" : ""} ${stands(label) ? "" : "fallen"}`;
       return element("button", { className, data: { id: label.id } }, element("span", {}, end(label.head), ` ${label.relation} `, end(label.tail)), element("small", {}, note));
     };
