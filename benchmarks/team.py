@@ -32,7 +32,8 @@ def session_of(name: str, role: str = "reviewer") -> dict[str, str]:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from annotator.services import projects, team
+    from annotator.services.people import team
+    from annotator.services.project import projects
 
     client, user = Client(), User.objects.create(username=name)
     team.set_role(projects.named("p"), user, role)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 
-from annotator.services import health
+from annotator.services.running import health
 
 logger = logging.getLogger(__name__)
 View = Callable[[HttpRequest], HttpResponse]

@@ -22,8 +22,10 @@ from django.urls import reverse
 from filelock import FileLock, Timeout
 
 from annotator.jobs import children
-from annotator.services import accounts, demo, jobs
-from annotator.services.upkeep import Upkeep
+from annotator.services.people import accounts
+from annotator.services.project import demo
+from annotator.services.running import jobs
+from annotator.services.running.upkeep import Upkeep
 from mlcore.errors import InputError
 from webapp.celery import app
 from webapp.wsgi import application

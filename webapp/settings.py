@@ -186,7 +186,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "Ranker": "mlcore.ranking.RANKERS",
         "Split": "mlcore.data.SPLITS",
-        "ScoredSplit": "annotator.services.evaluation.SPLITS",
+        "ScoredSplit": "annotator.services.scoring.evaluation.SPLITS",
         "AuditKind": "annotator.models.Audit.Kind",
     },
     "COMPONENT_SPLIT_REQUEST": True,

@@ -8,7 +8,7 @@ from django.contrib.sessions.backends import db
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from annotator.services.prepared import prepared
+from annotator.services.store.prepared import prepared
 
 _sessions = prepared(lambda key, now: Session.objects.filter(session_key=key, expire_date__gt=now))
 _users = prepared(lambda pk: User.objects.filter(pk=pk, is_active=True))

@@ -25,7 +25,7 @@ URGENT = ("data", "interactive")
 def work(queues: Sequence[str]) -> None:
     import celery.apps.worker  # noqa: F401  (loaded once, for all the workers)
 
-    from annotator.services import health
+    from annotator.services.running import health
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     app.loader.import_default_modules()
@@ -48,7 +48,8 @@ def work(queues: Sequence[str]) -> None:
 def consume(queue: str) -> None:
     from celery.exceptions import SecurityWarning
 
-    from annotator.services import advice, jobs
+    from annotator.services.modelling import advice
+    from annotator.services.running import jobs
 
     warnings.simplefilter("ignore", SecurityWarning)  # About running as root, which was the user's choice.
     if queue not in URGENT:

@@ -12,7 +12,8 @@ from rest_framework.viewsets import GenericViewSet
 from annotator import routes
 from annotator.i18n.messages import translated
 from annotator.models import Project, Role
-from annotator.services import stale, team
+from annotator.services.people import team
+from annotator.services.store import stale
 from mlcore.errors import InputError
 
 

@@ -12,8 +12,9 @@ from annotator.api.access import InProject
 from annotator.api.serializers import id_field, settings_field
 from annotator.api.views import started, starts_job
 from annotator.models import Bootstrap
-from annotator.services import bootstrapping, jobs, seeds
-from annotator.services.options import refuse_server_paths
+from annotator.services.bootstrap import bootstrapping, seeds
+from annotator.services.running import jobs
+from annotator.services.running.options import refuse_server_paths
 from mlcore.bootstrap.settings import BootstrapSettings
 from mlcore.ranking import RANKERS
 

@@ -7,7 +7,7 @@ from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.pagination import LimitOffsetPagination
 
-from annotator.services import accounts
+from annotator.services.people import accounts
 
 
 class BearerToken(TokenAuthentication):

@@ -10,7 +10,8 @@ from rest_framework.response import Response
 from annotator.api.access import InProject
 from annotator.api.views import started, starts_job
 from annotator.models import Corpus
-from annotator.services import corpora, deleting, jobs
+from annotator.services.project import corpora, deleting
+from annotator.services.running import jobs
 from mlcore.errors import InputError
 
 

@@ -14,7 +14,9 @@ from rest_framework.response import Response
 from annotator.api.access import InProject
 from annotator.api.review_serializers import seen_field
 from annotator.models import Document, Role
-from annotator.services import browsing, editing, edits, extracting, jobs, readings, sheet
+from annotator.services.editor import editing, edits, extracting, readings, sheet
+from annotator.services.project import browsing
+from annotator.services.running import jobs
 
 MAX_EDITS = 2_000
 

@@ -6,7 +6,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from annotator.services import health
+from annotator.services.running import health
 
 
 class Metrics(APIView):

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from annotator.api import review_serializers as shapes
 from annotator.api.access import InProject
 from annotator.models import Audit, Change, Role
-from annotator.services import audits, bulk, facts, history, listing, review_file, verdicts
+from annotator.services.review import audits, bulk, facts, history, listing, review_file, verdicts
 
 
 class Lists(InProject):

@@ -4,7 +4,7 @@ from rest_framework import serializers as s
 
 from annotator.api.serializers import OnSplit
 from annotator.models import Audit, Change, Verdict
-from annotator.services import audits, history, patterns, queue
+from annotator.services.review import audits, history, patterns, queue
 
 MAX_VERDICTS = 10_000
 LARGEST_ID = 2**62

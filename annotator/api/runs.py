@@ -14,17 +14,9 @@ from annotator.api import serializers as shapes
 from annotator.api.access import InProject
 from annotator.api.views import started, starts_job
 from annotator.models import Evaluation, Run
-from annotator.services import (
-    activation,
-    charts,
-    comparison,
-    evaluation,
-    jobs,
-    prediction,
-    runs,
-    scored_bags,
-    span_evaluation,
-)
+from annotator.services.modelling import activation, prediction, runs
+from annotator.services.running import jobs
+from annotator.services.scoring import charts, comparison, evaluation, scored_bags, span_evaluation
 from mlcore.errors import InputError
 
 

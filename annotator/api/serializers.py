@@ -5,16 +5,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from annotator.models import Evaluation, Job, Predicate, Project, Relation, Run
-from annotator.services import (
-    charts,
-    comparison,
-    evaluation,
-    exporting,
-    importing,
-    sentence_range,
-    snapshots,
-    uploads,
-)
+from annotator.services.exports import exporting
+from annotator.services.imports import importing, uploads
+from annotator.services.scoring import charts, comparison, evaluation
+from annotator.services.store import sentence_range, snapshots
 from mlcore.alignment import AlignSettings
 from mlcore.data import SPLITS
 from mlcore.extraction import MISTAKES

@@ -13,7 +13,9 @@ from annotator.api.review_serializers import Page
 from annotator.api.serializers import LabelId, settings_field
 from annotator.api.views import started, starts_job
 from annotator.models import Role
-from annotator.services import agreement, disputes, jobs, review_file, team, verdicts
+from annotator.services.people import agreement, disputes, team
+from annotator.services.review import review_file, verdicts
+from annotator.services.running import jobs
 
 
 class Sharing(s.Serializer):

@@ -13,29 +13,16 @@ from rest_framework.viewsets import GenericViewSet
 from annotator.api import serializers as shapes
 from annotator.api.access import InProject
 from annotator.models import Job, Predicate, Project, Relation
-from annotator.services import (
-    advice,
-    alignment,
-    cross_check,
-    deleting,
-    exporting,
-    extracting,
-    flag_state,
-    jobs,
-    parses,
-    paths,
-    predicates,
-    projects,
-    restructuring,
-    schema,
-    sentence_range,
-    snapshot_changes,
-    snapshots,
-    stats,
-    tuning,
-    uploads,
-)
-from annotator.services.options import refuse_server_paths
+from annotator.services.editor import extracting
+from annotator.services.exports import exporting, snapshot_changes
+from annotator.services.flags import cross_check, flag_state
+from annotator.services.imports import alignment, parses, predicates, uploads
+from annotator.services.modelling import advice, tuning
+from annotator.services.project import deleting, projects, restructuring, stats
+from annotator.services.review import paths
+from annotator.services.running import jobs
+from annotator.services.running.options import refuse_server_paths
+from annotator.services.store import schema, sentence_range, snapshots
 from mlcore.models import MODELS
 
 

@@ -12,8 +12,9 @@ from django.utils.safestring import SafeString, mark_safe
 
 from annotator.i18n.messages import translated
 from annotator.models import Relation
-from annotator.services import data_card, schema
-from annotator.services.sentences import Sentence
+from annotator.services.exports import data_card
+from annotator.services.review.sentences import Sentence
+from annotator.services.store import schema
 from mlcore.data import Document, Span
 from mlcore.flags.audit import Estimate
 

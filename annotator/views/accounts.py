@@ -16,7 +16,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 
 from annotator.models import ApiToken, Project
-from annotator.services import accounts, team, throttle
+from annotator.services.people import accounts, team, throttle
 from annotator.views.base import is_ours
 from mlcore.errors import InputError
 

@@ -2,7 +2,8 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Job, Project
-from annotator.services import alignment, predicates, stats
+from annotator.services.imports import alignment, predicates
+from annotator.services.project import stats
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start, was
 from mlcore.alignment import AlignSettings

@@ -9,7 +9,10 @@ from django.views.decorators.http import require_POST
 
 from annotator.models import Document, Project
 from annotator.models.jobs import ACTIVE
-from annotator.services import cross_check, mentions, readings, sheet, stats
+from annotator.services.editor import readings, sheet
+from annotator.services.flags import cross_check
+from annotator.services.project import stats
+from annotator.services.store import mentions
 from annotator.views.base import author, in_project, number_in, page, start, was
 
 

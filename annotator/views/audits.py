@@ -4,7 +4,7 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotator.models import Project
-from annotator.services import audits
+from annotator.services.review import audits
 from annotator.views import forms
 from annotator.views.base import in_project, page
 

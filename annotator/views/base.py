@@ -11,7 +11,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from annotator import routes
 from annotator.models import Job, Project, Role
-from annotator.services import jobs, stale, team
+from annotator.services.people import team
+from annotator.services.running import jobs
+from annotator.services.store import stale
 from mlcore.errors import InputError
 
 PAGE_SIZE = 30

@@ -3,8 +3,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.cache import never_cache
 
 from annotator.models import Project, Proposal
-from annotator.services import bootstrapping
-from annotator.services.schema import Schema
+from annotator.services.bootstrap import bootstrapping
+from annotator.services.store.schema import Schema
 from annotator.views import forms
 from annotator.views.base import author, in_project, number_in, page, start
 from mlcore.bootstrap.settings import BootstrapSettings

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from annotator.models import Entity, Project
-from annotator.services import browsing, stats
+from annotator.services.project import browsing, stats
 from annotator.views.base import in_project, page
 
 

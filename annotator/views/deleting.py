@@ -4,7 +4,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import corpora, deleting
+from annotator.services.project import corpora, deleting
 from annotator.views.base import author, in_project, page, start
 from mlcore.errors import InputError
 

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_POST
 
 from annotator.models import Evaluation, Job, Project
-from annotator.services import charts, comparison, scored_bags
+from annotator.services.scoring import charts, comparison, scored_bags
 from annotator.views import forms
 from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager, start
 from mlcore.data import NA

@@ -5,7 +5,8 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import exporting, snapshot_changes, snapshots
+from annotator.services.exports import exporting, snapshot_changes
+from annotator.services.store import snapshots
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from annotator.views.projects import standing

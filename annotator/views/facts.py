@@ -4,7 +4,7 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 
 from annotator.models import Project, Triple
-from annotator.services import facts
+from annotator.services.review import facts
 from annotator.views import forms
 from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager
 

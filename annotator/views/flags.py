@@ -2,7 +2,7 @@ import msgspec
 from django.http import HttpRequest, HttpResponse
 
 from annotator.models import Project
-from annotator.services import cross_check, flag_state
+from annotator.services.flags import cross_check, flag_state
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start, was
 from annotator.views.projects import standing

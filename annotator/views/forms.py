@@ -7,9 +7,12 @@ from django import forms
 
 from annotator.i18n.messages import translated_later
 from annotator.models import Audit, Verdict
-from annotator.services import exporting, importing, queue, schema, uploads
-from annotator.services.options import Option, options_of
-from annotator.services.previews import Preview
+from annotator.services.exports import exporting
+from annotator.services.imports import importing, uploads
+from annotator.services.imports.previews import Preview
+from annotator.services.review import queue
+from annotator.services.running.options import Option, options_of
+from annotator.services.store import schema
 from mlcore.data import SPLITS
 from mlcore.errors import InputError
 from mlcore.models import MODELS, ModelEntry

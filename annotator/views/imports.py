@@ -3,7 +3,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from annotator.models import Project
-from annotator.services import importing, previews, uploads
+from annotator.services.imports import importing, previews, uploads
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start
 from mlcore.errors import InputError

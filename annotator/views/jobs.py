@@ -3,7 +3,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import charts, jobs
+from annotator.services.running import jobs
+from annotator.services.scoring import charts
 from annotator.views.base import author, in_project, page
 
 TABS = {

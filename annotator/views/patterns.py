@@ -6,8 +6,8 @@ from django.urls import reverse
 from django.views.decorators.cache import never_cache
 
 from annotator.models import Project
-from annotator.services import bulk, history, patterns
-from annotator.services.schema import Schema
+from annotator.services.review import bulk, history, patterns
+from annotator.services.store.schema import Schema
 from annotator.views import forms
 from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager
 

@@ -4,7 +4,10 @@ from django.shortcuts import redirect, render
 
 from annotator.models import Audit, Project
 from annotator.models.jobs import ACTIVE
-from annotator.services import audits, deleting, demo, evaluation, flag_state, next_step, projects, stats
+from annotator.services.flags import flag_state
+from annotator.services.project import deleting, demo, next_step, projects, stats
+from annotator.services.review import audits
+from annotator.services.scoring import evaluation
 from annotator.views.base import in_project, page
 from mlcore.errors import InputError
 

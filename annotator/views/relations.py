@@ -7,7 +7,9 @@ from django.views.decorators.http import require_POST
 
 from annotator.models import Project, Relation
 from annotator.models.labels import REJECTED
-from annotator.services import jobs, restructuring, schema, stale, stats, wordings
+from annotator.services.project import restructuring, stats, wordings
+from annotator.services.running import jobs
+from annotator.services.store import schema, stale
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start, was
 from mlcore.errors import InputError

@@ -10,8 +10,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Entity, Project, Role
-from annotator.services import audits, cards, heat_maps, history, jobs, parses, stats, verdicts
-from annotator.services.queue import Claim
+from annotator.services.imports import parses
+from annotator.services.project import stats
+from annotator.services.review import audits, cards, heat_maps, history, verdicts
+from annotator.services.review.queue import Claim
+from annotator.services.running import jobs
 from annotator.views.base import author, in_project, is_ours, number_in, page, role
 from annotator.views.forms import QueueForm
 from annotator.views.projects import standing

@@ -5,17 +5,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from annotator.models import Evaluation, Job, Project
-from annotator.services import (
-    activation,
-    advice,
-    charts,
-    evaluation,
-    prediction,
-    span_evaluation,
-    training,
-    tuning,
-    uploads,
-)
+from annotator.services.imports import uploads
+from annotator.services.modelling import activation, advice, prediction, training, tuning
+from annotator.services.scoring import charts, evaluation, span_evaluation
 from annotator.views import forms
 from annotator.views.base import PAGE_SIZE, author, in_project, number_in, page, pager, start
 from annotator.views.evaluations import figures

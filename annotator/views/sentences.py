@@ -3,7 +3,9 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from annotator.models import Project
-from annotator.services import parses, sentence_range, stats
+from annotator.services.imports import parses
+from annotator.services.project import stats
+from annotator.services.store import sentence_range
 from annotator.views import forms
 from annotator.views.base import author, in_project, page, start, was
 

@@ -7,7 +7,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotator.models import Job, Label, Project, Role, Verdict
-from annotator.services import agreement, disputes, team, verdicts
+from annotator.services.people import agreement, disputes, team
+from annotator.services.review import verdicts
 from annotator.views import forms
 from annotator.views.base import (
     PAGE_SIZE,

@@ -11,18 +11,13 @@ from django.conf import settings
 from sklearn.metrics import roc_auc_score
 
 from annotator.models import Change, Project
-from annotator.services import (
-    flag_state,
-    importing,
-    jobs,
-    learning,
-    projects,
-    relations_table,
-    scores,
-    verdicts,
-)
-from annotator.services.queue import Filters, Queue
-from annotator.services.review_file import LabelIds
+from annotator.services.flags import flag_state, learning, scores
+from annotator.services.imports import importing, relations_table
+from annotator.services.project import projects
+from annotator.services.review import verdicts
+from annotator.services.review.queue import Filters, Queue
+from annotator.services.review.review_file import LabelIds
+from annotator.services.running import jobs
 from mlcore.data import pair_fraction
 
 AUTHOR = "the benchmark"

@@ -8,8 +8,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from annotator.models import Project
-from annotator.services import jobs, learning, training, verdicts
-from annotator.services.scores import LIKELY_WRONG
+from annotator.services.flags import learning
+from annotator.services.flags.scores import LIKELY_WRONG
+from annotator.services.modelling import training
+from annotator.services.review import verdicts
+from annotator.services.running import jobs
 from benchmarks.flags.judged import AUTHOR, JudgedSet, column, flag, pair, random_tenth, review_a_tenth, vote
 
 RUNS = 10

@@ -6,7 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from annotator.models import Project
-from annotator.services import jobs, prediction, training, verdicts
+from annotator.services.modelling import prediction, training
+from annotator.services.review import verdicts
+from annotator.services.running import jobs
 from benchmarks.flags.judged import AUTHOR, JudgedSet, flag, pair, random_tenth, review_a_tenth, vote
 from mlcore.data import NA, pair_fraction
 

@@ -10,7 +10,8 @@ from itertools import count, islice
 import psutil
 from django.conf import settings
 
-from annotator.services import flag_state, learning, verdicts
+from annotator.services.flags import flag_state, learning
+from annotator.services.review import verdicts
 from benchmarks.flags.judged import AUTHOR, JudgedSet, column, pair
 from tests.live import RELSIFT
 

@@ -115,7 +115,8 @@ def give_verdicts(size: int) -> None:
     from webapp.home import start_django
 
     start_django()
-    from annotator.services import projects, review_file, verdicts
+    from annotator.services.project import projects
+    from annotator.services.review import review_file, verdicts
 
     project, draw = projects.named("p"), random.Random(0)
     chosen = [f"0-{number}" for number in draw.sample(range(1, size + 1), VERDICTS)]

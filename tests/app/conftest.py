@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from annotator.models import Job
-from annotator.services import accounts, demo, jobs
+from annotator.services.people import accounts
+from annotator.services.project import demo
+from annotator.services.running import jobs
 from mlcore import formats
 from mlcore.formats import spert
 from mlcore.formats.writing import Contents

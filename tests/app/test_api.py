@@ -6,7 +6,7 @@ from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from annotator.models import ApiToken
-from annotator.services import demo
+from annotator.services.project import demo
 
 
 def upload(api, kind, *names):

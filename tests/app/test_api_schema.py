@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from annotator.models import Corpus, Document, Evaluation, Job, Relation, Run
-from annotator.services import jobs
+from annotator.services.running import jobs
 from webapp.wsgi import application
 
 EXAMPLES = int(os.environ.get("EXAMPLES", 3))

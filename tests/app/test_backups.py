@@ -8,7 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
 from annotator.models import ApiToken, Job, Project
-from annotator.services import backups, projects
+from annotator.services.project import projects
+from annotator.services.running import backups
 from mlcore.progress import Progress
 from tests.app.conftest import Api
 

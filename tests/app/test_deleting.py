@@ -6,7 +6,7 @@ import pytest
 from django.apps import apps
 
 from annotator.models import Document, Project
-from annotator.services import deleting
+from annotator.services.project import deleting
 from tests.app.test_access import signed_in
 
 CORPUS = ("--corpus", "rows.jsonl")

@@ -3,7 +3,7 @@ from uuid import uuid4
 import pytest
 
 from annotator.models import Document, Job
-from annotator.services.upkeep import Upkeep
+from annotator.services.running.upkeep import Upkeep
 
 TEXT = "😀 Ada Lovelace was born in London. She met Babbage in New York."
 

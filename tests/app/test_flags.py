@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from annotator.models import Job, Project, Relation
-from annotator.services import jobs, learning
-from annotator.services.upkeep import Upkeep
+from annotator.services.flags import learning
+from annotator.services.running import jobs
+from annotator.services.running.upkeep import Upkeep
 from mlcore.flags.entailer import Entailer
 
 

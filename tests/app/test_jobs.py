@@ -7,7 +7,9 @@ import psutil
 import pytest
 
 from annotator.models import Job, Label, Project
-from annotator.services import importing, jobs, stats
+from annotator.services.imports import importing
+from annotator.services.project import stats
+from annotator.services.running import jobs
 from mlcore.progress import Progress
 from tests.live import TEAM, serving, wait_until
 

@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from annotator.models import Change, Corpus, Document, Entity, Job, Label, Relation, Run
-from annotator.services import accounts
+from annotator.services.people import accounts
 from annotator.templatetags.display import highlight
 
 MARKUP = "<img src=x onerror=alert(1)>"

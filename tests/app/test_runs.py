@@ -9,7 +9,8 @@ import pytest
 from msgspec.structs import replace
 
 from annotator.models import Evaluation, FlagSet, Job, Label, Project, Run
-from annotator.services import advice, jobs, work
+from annotator.services.modelling import advice
+from annotator.services.running import jobs, work
 from mlcore import formats, models
 from mlcore.bags.model import BagModel
 from mlcore.models import checkpoint

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from annotator.models import Document, Job
-from annotator.services import jobs
+from annotator.services.running import jobs
 from mlcore.data import Label
 from mlcore.formats import spert
 from mlcore.formats.writing import Contents

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from annotator.models import Label, Lease
-from annotator.services import leases
+from annotator.services.people import leases
 from tests.app.conftest import Api
 
 NAMES = ["Ann", "Cy", "Di", "Ed", "Flo", "Gus"]

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 import pytest
 
 from annotator.models import FlagSet, Run
-from annotator.services import demo
+from annotator.services.project import demo
 
 
 @pytest.fixture

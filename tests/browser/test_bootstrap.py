@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from annotator.services.demo import FILES
+from annotator.services.project.demo import FILES
 
 JOB_MS = 120_000
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from playwright.sync_api import expect
 
-from annotator.services.demo import FILES
+from annotator.services.project.demo import FILES
 from tests.live import PASSWORD, USER, serving
 
 JOB_MS = 180_000

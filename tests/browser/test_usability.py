@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from annotator.services.demo import FILES
+from annotator.services.project.demo import FILES
 from tests.live import USER, Http
 
 LINKS = "[...document.links].filter((link) => !link.download).map((link) => link.href)"

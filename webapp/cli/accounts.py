@@ -10,7 +10,7 @@ from webapp.cli.base import Result, command
 @click.password_option()
 def account(name: str, password: str) -> Result:
     """Create an account, or set its password."""
-    from annotator.services import accounts
+    from annotator.services.people import accounts
 
     user = accounts.set_password(name, password)
     return {"account": user.username, "owner": user.is_superuser}
@@ -20,6 +20,6 @@ def account(name: str, password: str) -> Result:
 @click.argument("name")
 def token(name: str) -> Result:
     """Create an API token for an account."""
-    from annotator.services import accounts
+    from annotator.services.people import accounts
 
     return {"token": accounts.create_token(accounts.named(name), "Made on the command line")}

@@ -81,7 +81,7 @@ def command(name: str) -> Callable[[Callable[..., Result | None]], click.Command
 
 
 def run(job: Any) -> Result:
-    from annotator.services import jobs
+    from annotator.services.running import jobs
     from webapp.cli.bar import Bar
 
     with Bar() as bar:

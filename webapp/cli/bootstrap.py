@@ -32,7 +32,8 @@ k_option = click.option("-k", type=int, default=10, show_default=True, help="How
 @click.option("--vectors", type=SOURCE, help="A word2vec or GloVe file. By default they are trained.")
 def list_seeds(project: str, vectors: Path | None, **asked: Any) -> Result | None:
     """List the pairs of a relation's labels that a ranker picks as seeds, as JSON Lines."""
-    from annotator.services import projects, seeds
+    from annotator.services.bootstrap import seeds
+    from annotator.services.project import projects
 
     result = run(seeds.plan(projects.named(project), author=AUTHOR, vectors=str(vectors or ""), **asked))
     if wants_json():
@@ -63,7 +64,8 @@ def bootstrap(
     **start: Any,
 ) -> Result:
     """Find more pairs of a relation in the corpus, a round at a time. Accepted pairs become triples."""
-    from annotator.services import bootstrapping, projects
+    from annotator.services.bootstrap import bootstrapping
+    from annotator.services.project import projects
 
     found, before = projects.named(project), 0
     if any(start.values()) if pk else accept or ban or not start["relation"]:

@@ -49,7 +49,8 @@ def table_options(function: Callable[..., Result]) -> Callable[..., Result]:
 @skip_option
 def import_data(project: str, paths: tuple[Path, ...], **options: Any) -> Result:
     """Import raw text, labelled sentences or annotated documents."""
-    from annotator.services import importing, projects
+    from annotator.services.imports import importing
+    from annotator.services.project import projects
 
     with projects.named_or_new(project) as target:
         return run(importing.plan(target, paths, author=AUTHOR, **options))
@@ -63,7 +64,8 @@ def import_data(project: str, paths: tuple[Path, ...], **options: Any) -> Result
 @skip_option
 def kb(project: str, paths: tuple[Path, ...], **options: Any) -> Result:
     """Import triples and the names of entities."""
-    from annotator.services import knowledge, projects
+    from annotator.services.imports import knowledge
+    from annotator.services.project import projects
 
     with projects.named_or_new(project) as target:
         return run(knowledge.plan(target, paths, author=AUTHOR, **options))
@@ -75,7 +77,8 @@ def kb(project: str, paths: tuple[Path, ...], **options: Any) -> Result:
 @skip_option
 def relations(project: str, file: Path, skip_bad_rows: bool) -> Result:
     """Import a table of relations and their wordings."""
-    from annotator.services import projects, relations_table
+    from annotator.services.imports import relations_table
+    from annotator.services.project import projects
 
     with projects.named_or_new(project) as target:
         return run(relations_table.plan(target, [file], author=AUTHOR, skip_bad_rows=skip_bad_rows))
@@ -89,7 +92,8 @@ def relations(project: str, file: Path, skip_bad_rows: bool) -> Result:
 @click.option("--invert", is_flag=True, help="Swap its head and tail.")
 def relation(project: str, name: str, rename: str, merge_into: str, invert: bool) -> Result:
     """Rename, merge or invert a relation. Verdicts follow."""
-    from annotator.services import projects, restructuring, schema
+    from annotator.services.project import projects, restructuring
+    from annotator.services.store import schema
 
     if not (rename or merge_into or invert) or (rename and merge_into):
         raise click.UsageError("Give --rename or --merge-into, --invert, or one of the two with --invert.")
@@ -113,7 +117,8 @@ def choose_predicates(
     project: str, use: tuple[str, ...], skip: tuple[str, ...], only: tuple[str, ...]
 ) -> Result:
     """List the predicates, or choose which ones alignment uses."""
-    from annotator.services import predicates, projects
+    from annotator.services.imports import predicates
+    from annotator.services.project import projects
 
     target = projects.named(project)
     others = [predicate.name for predicate in predicates.with_triples(target)] if only else []
@@ -134,7 +139,8 @@ def align(project: str, settings: dict[str, str]) -> Result:
 
     Settings: mentions, case_sensitive, na_rate, banned (names between |) and tagger. They are remembered.
     """
-    from annotator.services import alignment, projects
+    from annotator.services.imports import alignment
+    from annotator.services.project import projects
 
     job = alignment.plan(projects.named(project), author=AUTHOR, settings=settings)
     result = run(job)
@@ -145,6 +151,6 @@ def align(project: str, settings: dict[str, str]) -> Result:
 @click.argument("project")
 def stats(project: str) -> Result:
     """Count what a project holds."""
-    from annotator.services import projects, stats
+    from annotator.services.project import projects, stats
 
     return stats.summary(projects.named(project))

@@ -15,7 +15,7 @@ corpus_option = click.option(
 @click.option("--yes", is_flag=True, help="Without it, only say what would go.")
 def delete(project: str, corpus: str, yes: bool) -> Result:
     """Delete a project or a corpus. It can be brought back for 30 days."""
-    from annotator.services import corpora, deleting, projects
+    from annotator.services.project import corpora, deleting, projects
 
     target = projects.named(project)
     pk = corpora.find(target, corpus) if corpus else None
@@ -33,7 +33,7 @@ def delete(project: str, corpus: str, yes: bool) -> Result:
 @corpus_option
 def undelete(project: str, corpus: str) -> Result:
     """Bring back a deleted project or corpus."""
-    from annotator.services import corpora, deleting, projects
+    from annotator.services.project import corpora, deleting, projects
 
     if corpus:
         target = projects.named(project)

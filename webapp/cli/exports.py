@@ -52,7 +52,7 @@ from webapp.cli.flags import ready_for
 @click.option("--dry-run", is_flag=True, help="Say what would change or be lost, and write nothing.")
 def export(project: str, output: str | None, format: str, **options: Any) -> Result:
     """Write the labels, the whole project or the accepted facts to a file."""
-    from annotator.services import export_files, exporting
+    from annotator.services.exports import export_files, exporting
 
     target = ready_for(project, options["labels"])
     if options["dry_run"]:
@@ -76,7 +76,8 @@ def export(project: str, output: str | None, format: str, **options: Any) -> Res
 @click.option("--take", is_flag=True, help="Take one of the project as it is.")
 def list_snapshots(project: str, take: bool) -> Result | None:
     """List the snapshots. Each export and each run takes one."""
-    from annotator.services import projects, snapshots
+    from annotator.services.project import projects
+    from annotator.services.store import snapshots
 
     target = projects.named(project)
     if take:
@@ -95,7 +96,8 @@ def list_snapshots(project: str, take: bool) -> Result | None:
 @click.option("-o", "--output", type=FILE, help="A CSV file for every difference.")
 def diff(project: str, output: Path | None, **snapshots: Any) -> Result:
     """Compare the labels of two snapshots, or of one and the project as it is."""
-    from annotator.services import export_files, projects, snapshot_changes
+    from annotator.services.exports import export_files, snapshot_changes
+    from annotator.services.project import projects
 
     job = snapshot_changes.plan(projects.named(project), author=AUTHOR, **snapshots)
     result = run(job)

@@ -18,13 +18,14 @@ limit_option = click.option(
 
 def flagged(name: str) -> "Project":
     """The project, with flags that know all its labels and verdicts. No entailment model is asked."""
-    from annotator.services import flag_state, projects, stats
+    from annotator.services.flags import flag_state
+    from annotator.services.project import projects, stats
 
     project = projects.named(name)
     if not flag_state.covers_all_labels(project) and stats.totals(project).labels:
         run(flag_state.plan(project, author=AUTHOR, minutes=0))
     elif flag_state.is_behind(project):
-        from annotator.services import learning
+        from annotator.services.flags import learning
 
         learning.refresh(project)
     return project
@@ -32,7 +33,7 @@ def flagged(name: str) -> "Project":
 
 def ready_for(name: str, view: str) -> "Project":
     """Flags that the user has asked for once are kept up to date for the cleaned view."""
-    from annotator.services import projects
+    from annotator.services.project import projects
 
     project = projects.named(name)
     return flagged(name) if view == "cleaned" and project.flag_sets.exists() else project
@@ -51,7 +52,8 @@ def flag(project: str, minutes: float | None, settings: dict[str, str]) -> Resul
 
     Settings: entailment, cross_check, models (names between |) and retrain_every. They are remembered.
     """
-    from annotator.services import cross_check, flag_state, projects
+    from annotator.services.flags import cross_check, flag_state
+    from annotator.services.project import projects
 
     if "models" in settings:  # The server and later commands run in other folders.
         names = (name.strip() for name in settings["models"].split("|"))
@@ -81,7 +83,8 @@ def audit(project: str, labels: int | None, test_bags: int | None, pk: int | Non
 
     `queue --audit ID` lists its labels, and `review --audit ID` takes their verdicts.
     """
-    from annotator.services import audits, projects
+    from annotator.services.project import projects
+    from annotator.services.review import audits
 
     if sum(given is not None for given in (labels, test_bags, pk)) > 1:
         raise click.UsageError("Give one of --labels, --test-bags and --id.")
@@ -103,7 +106,7 @@ def facts(
     project: str, limit: int, accept: tuple[str, ...] | None, refuse: tuple[str, ...] | None
 ) -> Result | None:
     """List the facts that the knowledge base lacks as JSON Lines, or decide one."""
-    from annotator.services import facts, listing
+    from annotator.services.review import facts, listing
 
     if accept and refuse:
         raise click.UsageError("Give --accept or --refuse.")

@@ -43,7 +43,7 @@ def train(project: str, model: str, labels: str, settings: dict[str, str], dry_r
 
     transformer and spert take --set preset=fast (the default) or best.
     """
-    from annotator.services import dropped_labels, training
+    from annotator.services.modelling import dropped_labels, training
 
     return run(
         (dropped_labels.plan if dry_run else training.plan)(
@@ -60,7 +60,8 @@ def train(project: str, model: str, labels: str, settings: dict[str, str], dry_r
 @click.argument("project")
 def list_models(project: str) -> Result | None:
     """List the models with their estimated training time, and recommend one."""
-    from annotator.services import advice, projects
+    from annotator.services.modelling import advice
+    from annotator.services.project import projects
     from annotator.templatetags.display import duration
 
     found = projects.named(project)
@@ -86,7 +87,7 @@ def list_models(project: str) -> Result | None:
 @set_option
 def tune(project: str, grid: tuple[str, ...], labels: str, settings: dict[str, str], **rest: Any) -> Result:
     """Score a grid of a bag model's settings on folds of the train split."""
-    from annotator.services import tuning
+    from annotator.services.modelling import tuning
 
     found, values = ready_for(project, labels), tuning.parse_grid(grid)
     return run(
@@ -98,7 +99,8 @@ def tune(project: str, grid: tuple[str, ...], labels: str, settings: dict[str, s
 @click.argument("project")
 def list_runs(project: str) -> Result:
     """List the runs, the newest first."""
-    from annotator.services import projects, runs
+    from annotator.services.modelling import runs
+    from annotator.services.project import projects
 
     return {"runs": runs.listed(projects.named(project))}
 
@@ -108,7 +110,8 @@ def list_runs(project: str) -> Result:
 @click.argument("run_id", metavar="RUN", type=ID)
 def activate(project: str, run_id: int) -> Result:
     """Make a run the active model. New runs then replace it only if they retrain it."""
-    from annotator.services import activation, projects, runs
+    from annotator.services.modelling import activation, runs
+    from annotator.services.project import projects
 
     return run(activation.plan(runs.find(projects.named(project), run_id), author=AUTHOR))
 
@@ -118,7 +121,8 @@ def activate(project: str, run_id: int) -> Result:
 @run_option
 def rollback(project: str, run_id: int | None) -> Result:
     """Go back from the active run to the one that was active before."""
-    from annotator.services import activation, projects, runs
+    from annotator.services.modelling import activation, runs
+    from annotator.services.project import projects
 
     return run(activation.plan_rollback(runs.find(projects.named(project), run_id), author=AUTHOR))
 
@@ -129,7 +133,8 @@ def rollback(project: str, run_id: int | None) -> Result:
 @click.option("-o", "--output", type=FILE, required=True, help="A zip, for mlcore.models.load.")
 def download(project: str, run_id: int | None, output: Path) -> Result:
     """Write a run's model to a file."""
-    from annotator.services import projects, runs
+    from annotator.services.modelling import runs
+    from annotator.services.project import projects
 
     found = runs.find(projects.named(project), run_id)
     with click.open_file(str(output), "wb", atomic=True) as stream:
@@ -144,7 +149,9 @@ def download(project: str, run_id: int | None, output: Path) -> Result:
 @click.option("-o", "--output", type=FILE, help="Instead of printing them.")
 def predict(project: str, run_id: int | None, split: str | None, output: Path | None) -> Result | None:
     """Print each bag's likeliest relations, or each document's mentions and relations, as JSON Lines."""
-    from annotator.services import export_files, prediction, projects, runs
+    from annotator.services.exports import export_files
+    from annotator.services.modelling import prediction, runs
+    from annotator.services.project import projects
 
     job = prediction.plan(runs.find(projects.named(project), run_id), author=AUTHOR, split=split)
     result = run(job)
@@ -166,7 +173,8 @@ def predict(project: str, run_id: int | None, split: str | None, output: Path | 
 @run_option
 def extract(project: str, text: str, run_id: int | None) -> Result:
     """Find mentions and relations in a text with a SpERT run."""
-    from annotator.services import extracting, projects
+    from annotator.services.editor import extracting
+    from annotator.services.project import projects
 
     return run(extracting.plan(projects.named(project), author=AUTHOR, text=text, run=run_id))
 
@@ -180,7 +188,8 @@ def crosscheck(project: str, model: str, settings: dict[str, str]) -> Result:
 
     The flags and the editor show what it finds.
     """
-    from annotator.services import cross_check, projects
+    from annotator.services.flags import cross_check
+    from annotator.services.project import projects
 
     return run(
         cross_check.plan(projects.named(project), author=AUTHOR, model=model, settings=anchored(settings))

@@ -49,7 +49,7 @@ def serve(
 @click.option("--gpu", type=click.IntRange(0), help="Take the model jobs on this GPU, one at a time.")
 def worker(gpu: int | None) -> None:
     """Take jobs, on this host or another."""
-    from annotator.services import jobs
+    from annotator.services.running import jobs
     from webapp.worker import work
 
     _need_redis()
@@ -69,7 +69,7 @@ def _need_redis() -> None:
 def check_health(of_worker: bool) -> Result:
     """Check the database, the broker and the data folder, and count the workers."""
     import webapp.celery  # noqa: F401
-    from annotator.services import health
+    from annotator.services.running import health
 
     found = health.checks()
     if failing := [part for part, works in found.items() if not works]:
@@ -84,7 +84,8 @@ def check_health(of_worker: bool) -> Result:
 @click.option("--project", "names", multiple=True, metavar="NAME", help="Only these, with their members.")
 def back_up(file: Path, names: tuple[str, ...]) -> Result:
     """Write the accounts and the projects, with their runs and files, to one zip."""
-    from annotator.services import backups, projects
+    from annotator.services.project import projects
+    from annotator.services.running import backups
     from webapp.cli.bar import Bar
 
     with Bar() as bar:
@@ -95,7 +96,7 @@ def back_up(file: Path, names: tuple[str, ...]) -> Result:
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 def restore(file: Path) -> Result:
     """Add the contents of a backup, from SQLite or PostgreSQL to either."""
-    from annotator.services import backups
+    from annotator.services.running import backups
     from webapp.cli.bar import Bar
 
     with Bar() as bar:

@@ -38,7 +38,7 @@ def filter_options(function: Any) -> Any:
 )
 def queue(project: str, **options: Any) -> None:
     """List unreviewed labels as JSON Lines."""
-    from annotator.services import listing
+    from annotator.services.review import listing
 
     print_lines(listing.queue(flagged(project), **options))
 
@@ -62,7 +62,8 @@ def review(project: str, file: Path, reviewer: str, **options: Any) -> Result:
 
     Columns: id, verdict (right, wrong, other, reversed, bad_mention or unsure) and, for other, relation.
     """
-    from annotator.services import projects, review_file
+    from annotator.services.project import projects
+    from annotator.services.review import review_file
 
     result = review_file.review(projects.named(project), file, author=reviewer, **options)
     flagged(project)
@@ -76,7 +77,7 @@ def review(project: str, file: Path, reviewer: str, **options: Any) -> Result:
 @limit_option
 def patterns(project: str, **options: Any) -> None:
     """List labels grouped by relation and wording, as JSON Lines."""
-    from annotator.services import listing
+    from annotator.services.review import listing
 
     print_lines(listing.pattern_records(flagged(project), **options))
 
@@ -90,7 +91,7 @@ def patterns(project: str, **options: Any) -> None:
 @reviewer_option
 def decide(project: str, verdict: str, to: str, yes: bool, reviewer: str, **filters: Any) -> Result:
     """Give one verdict to every unreviewed label of a pattern or a search."""
-    from annotator.services import bulk, listing
+    from annotator.services.review import bulk, listing
 
     target = flagged(project)
     found = listing.bulk_preview(target, **filters)
@@ -111,7 +112,8 @@ def decide(project: str, verdict: str, to: str, yes: bool, reviewer: str, **filt
 @reviewer_option
 def undo(project: str, token: UUID, reviewer: str) -> Result:
     """Take back the verdicts that `review` or `decide` recorded under a token."""
-    from annotator.services import projects, verdicts
+    from annotator.services.project import projects
+    from annotator.services.review import verdicts
 
     undone = verdicts.undo(projects.named(project), token, author=reviewer)
     flagged(project)

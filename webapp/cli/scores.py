@@ -31,7 +31,7 @@ curves_option = click.option(
 
 def _write_curves(path: Path | None, evaluations: list[int]) -> None:
     from annotator.models import Evaluation
-    from annotator.services import charts
+    from annotator.services.scoring import charts
 
     if path:
         write, _ = charts.FILES[path.suffix.lower()[1:]]
@@ -45,7 +45,9 @@ def _write_curves(path: Path | None, evaluations: list[int]) -> None:
 @curves_option
 def evaluate(project: str, run_id: int | None, split: str, curves: Path | None) -> Result:
     """Score a run against the reviewed labels."""
-    from annotator.services import evaluation, projects, runs
+    from annotator.services.modelling import runs
+    from annotator.services.project import projects
+    from annotator.services.scoring import evaluation
 
     found = runs.find(projects.named(project), run_id, newest=True)
     if curves and found.kind != "bag":
@@ -62,7 +64,8 @@ def evaluate(project: str, run_id: int | None, split: str, curves: Path | None) 
 @curves_option
 def compare(project: str, chosen: tuple[int, ...], split: str, curves: Path | None) -> Result:
     """Score bag models on the same labels, each against the first. By default, all against the active one."""
-    from annotator.services import comparison, projects
+    from annotator.services.project import projects
+    from annotator.services.scoring import comparison
 
     result = run(comparison.plan(projects.named(project), chosen, author=AUTHOR, split=split))
     _write_curves(curves, [one["evaluation"] for one in result["runs"]])
@@ -89,7 +92,9 @@ def _compared(one: Result) -> list[Any]:
 @limit_option
 def disagreements(project: str, both: tuple[int, int], limit: int) -> None:
     """List the bags to which two compared runs give different relations, as JSON Lines."""
-    from annotator.services import projects, runs, scored_bags
+    from annotator.services.modelling import runs
+    from annotator.services.project import projects
+    from annotator.services.scoring import scored_bags
 
     first, second = (runs.find(projects.named(project), pk) for pk in both)
     print_lines(
@@ -108,7 +113,9 @@ def mistakes(
     project: str, run_id: int | None, kind: str | None, true: str, predicted: str, limit: int
 ) -> None:
     """List the mistakes of a run's latest evaluation as JSON Lines."""
-    from annotator.services import projects, runs, scored_bags, span_evaluation
+    from annotator.services.modelling import runs
+    from annotator.services.project import projects
+    from annotator.services.scoring import scored_bags, span_evaluation
 
     found, limit = runs.find(projects.named(project), run_id, newest=True), limit or EVERYTHING
     if kind if found.kind == "bag" else true or predicted:

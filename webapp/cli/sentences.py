@@ -16,7 +16,9 @@ def sentences(project: str, settings: dict[str, str]) -> Result:
 
     They are sentence_range (a number, or auto) and parser (a spaCy pipeline).
     """
-    from annotator.services import parses, projects, sentence_range
+    from annotator.services.imports import parses
+    from annotator.services.project import projects
+    from annotator.services.store import sentence_range
 
     with projects.named_or_new(project) if settings else nullcontext(projects.named(project)) as found:
         sentence_range.change(found, anchored(settings), author=AUTHOR, from_web=False)
@@ -27,7 +29,8 @@ def sentences(project: str, settings: dict[str, str]) -> Result:
 @click.argument("project")
 def parse(project: str) -> Result:
     """Parse the documents that have no parse yet. Training does that too, if it needs them."""
-    from annotator.services import parses, projects
+    from annotator.services.imports import parses
+    from annotator.services.project import projects
 
     return run(parses.plan(projects.named(project), author=AUTHOR))
 
@@ -37,6 +40,7 @@ def parse(project: str) -> Result:
 @click.argument("id")
 def path(project: str, id: str) -> Result:
     """Show the dependency path between the mentions of a label."""
-    from annotator.services import paths, projects
+    from annotator.services.project import projects
+    from annotator.services.review import paths
 
     return run(paths.plan_by_id(projects.named(project), id, author=AUTHOR))

@@ -17,7 +17,8 @@ from webapp.cli.base import AUTHOR, Result, command, print_lines, run, set_optio
 @set_option
 def show_team(project: str, member: tuple[str, str] | None, settings: dict[str, str]) -> Result:
     """List the members and how much each reviewer has done. Settings: shared_bags and opinions."""
-    from annotator.services import accounts, agreement, projects, team
+    from annotator.services.people import accounts, agreement, team
+    from annotator.services.project import projects
 
     target = projects.named(project)
     if member:
@@ -34,7 +35,8 @@ def show_team(project: str, member: tuple[str, str] | None, settings: dict[str, 
 @click.argument("project")
 def measure_agreement(project: str) -> Result:
     """Measure how far the reviewers agree."""
-    from annotator.services import agreement, projects
+    from annotator.services.people import agreement
+    from annotator.services.project import projects
 
     return run(agreement.plan(projects.named(project), author=AUTHOR))
 
@@ -43,7 +45,9 @@ def measure_agreement(project: str) -> Result:
 @click.argument("project")
 def list_disputes(project: str) -> None:
     """List the labels on which reviewers differ, as JSON Lines. `review --adjudicate` settles them."""
-    from annotator.services import disputes, projects, tables
+    from annotator.services.people import disputes
+    from annotator.services.project import projects
+    from annotator.services.store import tables
 
     target = projects.named(project)
     for labels in tables.batches(disputes.disputed(target), 200):
@@ -56,6 +60,7 @@ def list_disputes(project: str) -> None:
 @click.confirmation_option(prompt="Undo all of this person's decisions? An undo cannot be taken back.")
 def revert(project: str, reviewer: str) -> Result:
     """Undo all of one person's decisions."""
-    from annotator.services import projects, verdicts
+    from annotator.services.project import projects
+    from annotator.services.review import verdicts
 
     return dict(verdicts.revert(projects.named(project), reviewer, author=AUTHOR))

@@ -1,0 +1,1 @@
+"""From a few known pairs to many."""

@@ -1,0 +1,1 @@
+"""Annotating documents, with a model's suggestions."""

@@ -1,0 +1,1 @@
+"""Estimating which labels are wrong."""

@@ -1,0 +1,1 @@
+"""Training models, using them, and choosing among their runs."""

@@ -1,0 +1,1 @@
+"""Projects as a whole: their totals, lists, relations and next step."""

@@ -1,0 +1,1 @@
+"""The queue, what reviewers see of it, and their verdicts."""

@@ -1,0 +1,1 @@
+"""Jobs, and keeping an installation well."""

@@ -1,0 +1,1 @@
+"""Held-out scores of runs, and what lies behind them."""
