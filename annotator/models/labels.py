@@ -5,7 +5,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Substr
 
 from annotator.models.knowledge import Entity
-from annotator.models.log import Change, Decided, Logged, link, text
+from annotator.models.log import Change, Decided, Logged, LoggedQuerySet, Project, link, text
 from annotator.models.schema import Relation
 from annotator.models.texts import Document, Mention, digest_of
 from mlcore.data import SPLITS, Span
@@ -125,6 +125,12 @@ class Label(Logged):
     @property
     def reviewed(self) -> bool:
         return self.outcome not in UNREVIEWED
+
+
+def judged(project: Project, **match: object) -> LoggedQuerySet[Label]:
+    """Through the index `judged`. SQLite passes it over for a query that needs any further column."""
+    found = Label.objects.filter(project=project, verdict__isnull=False, **match)
+    return Label.objects.visible(project).filter(pk__in=found.values("pk"))
 
 
 DISPUTED = "disputed"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.models import Comment, Label, Project, Relation, Verdict
-from annotator.models.labels import DISPUTED, reverse
+from annotator.models.labels import DISPUTED, judged, reverse
 from annotator.services.flags import scores
 from annotator.services.review import sentences
 from annotator.services.review.sentences import Sentence
@@ -34,7 +34,7 @@ class Discussion:
 
 
 def disputed(project: Project) -> list[int]:
-    labels = Label.objects.of(project).filter(verdict__isnull=False, outcome=DISPUTED)
+    labels = judged(project, outcome=DISPUTED)
     return sorted(labels.values_list("pk", flat=True))
 
 

@@ -9,7 +9,7 @@ from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
 from annotator.models import Document, Entity, Label, Predicate, Project, Triple
-from annotator.models.labels import UNREVIEWED, in_bags, within
+from annotator.models.labels import UNREVIEWED, in_bags, judged, within
 from annotator.services.project import search
 from annotator.services.store.schema import Schema
 
@@ -103,7 +103,7 @@ def bags(project: Project, words: str, after: str, *, entity: Entity | None = No
     if entity:
         chosen, supplied = labels.filter(Q(head_entity=entity) | Q(tail_entity=entity)), []
     else:
-        chosen = labels.filter(project=project, verdict__isnull=False, origin=Label.Origin.HUMAN)
+        chosen = judged(project, origin=Label.Origin.HUMAN).filter(within(project.sentence_range))
         chosen = (
             chosen.filter(search.naming(project, words, "head_entity", "tail_entity")) if words else chosen
         )

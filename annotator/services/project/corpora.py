@@ -22,6 +22,7 @@ from annotator.models import (
     Recurrence,
     Verdict,
 )
+from annotator.models.labels import judged
 from annotator.services.project import stats
 from annotator.services.running import jobs
 from annotator.services.running.work import Work
@@ -90,7 +91,7 @@ def contents(project: Project, pk: int) -> dict[str, Any]:
     )
     staying = shared.distinct().count()
     own = Q(document__corpus=corpus) & ~Q(document__in=shared)
-    judged = Label.objects.of(project).filter(own, verdict__isnull=False)
+    decided = judged(project).filter(own)
     return {
         "name": corpus.name,
         "documents": totals.by_corpus.get(pk, 0) - staying,
@@ -99,8 +100,8 @@ def contents(project: Project, pk: int) -> dict[str, Any]:
         .filter(document__in=shared)
         .exclude(origin=Label.Origin.HUMAN)
         .count()
-        + judged.filter(origin=Label.Origin.HUMAN).count(),
-        "judged_labels": judged.count(),
+        + decided.filter(origin=Label.Origin.HUMAN).count(),
+        "judged_labels": decided.count(),
         "staying": staying,
     }
 
@@ -156,7 +157,7 @@ def undelete(work: Work, *, corpus: int) -> None:
                 "Its relations have been merged or inverted since. Import its file again instead."
             )
         with draft.publishing():
-            judged = set(
+            candidates = set(
                 Label.objects.filter(verdict__isnull=False, **own).values_list("candidate", flat=True)
             )
             if Corpus.objects.of(project).filter(name=deletion.corpus.name).exists():
@@ -166,7 +167,7 @@ def undelete(work: Work, *, corpus: int) -> None:
                 for model in (Document, Label, Mention, Corpus)
             ]
             # Decisions may have been undone meanwhile.
-            decisions.settle(project, draft.change, judged)
+            decisions.settle(project, draft.change, candidates)
             mentions.settle(project, draft.change)
             deletion.ended = draft.change
             deletion.save()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, OuterRef
 
 from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED, within
+from annotator.models.labels import REJECTED, UNREVIEWED, judged, within
 from annotator.services.flags import flag_state
 from annotator.services.store import catalogue, decisions, mentions
 from annotator.services.store.schema import Schema
@@ -46,8 +46,8 @@ class Review(NamedTuple):
 
 def review(project: Project) -> Review:
     found = Review(Counter(), Counter())
-    judged = Label.objects.of(project).filter(within(project.sentence_range), verdict__isnull=False)
-    for relation, outcome, origin, count in judged.values_list("relation", "outcome", "origin").annotate(
+    labels = Label.objects.of(project).filter(within(project.sentence_range), verdict__isnull=False)
+    for relation, outcome, origin, count in labels.values_list("relation", "outcome", "origin").annotate(
         Count("pk")
     ):
         (found.created if origin == Label.Origin.HUMAN else found.judged)[relation, outcome] += count
@@ -56,9 +56,7 @@ def review(project: Project) -> Review:
 
 def summary(project: Project) -> dict[str, Any]:
     held, progress, schema = totals(project), review(project), Schema.of(project)
-    created = Label.objects.of(project).filter(
-        within(project.sentence_range), verdict__isnull=False, origin=Label.Origin.HUMAN
-    )
+    created = judged(project, origin=Label.Origin.HUMAN).filter(within(project.sentence_range))
     by_relation = Counter(held.by_relation) + Counter(created.values_list("relation", flat=True))
     supplied = Label.objects.visible(project).exclude(origin=Label.Origin.HUMAN)
     same_bag = supplied.filter(head_entity=OuterRef("head_entity"), tail_entity=OuterRef("tail_entity"))

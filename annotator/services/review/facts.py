@@ -8,6 +8,7 @@ from typing import BinaryIO
 import numpy as np
 
 from annotator.models import Change, Entity, Label, Predicate, Project, Relation, Snapshot, Triple, Verdict
+from annotator.models.labels import judged
 from annotator.services.imports import coverage
 from annotator.services.review import verdicts
 from annotator.services.review.cards import Deck
@@ -68,8 +69,7 @@ def _support(deck: Deck) -> dict[Claim, list[tuple[float, int]]]:
     """Each fact's labels with their confidence: reviewers' corrections, and flagged NA labels."""
     index, flags, project = deck.queue.index, deck.queue.scores, deck.project
     support = defaultdict(list)
-    judged = Label.objects.of(project).filter(verdict__isnull=False)
-    created = judged.filter(origin=Label.Origin.HUMAN, outcome=Verdict.Kind.RIGHT).exclude(
+    created = judged(project, origin=Label.Origin.HUMAN, outcome=Verdict.Kind.RIGHT).exclude(
         relation=deck.schema.na
     )
     for pk, *ends in created.values_list("pk", "head_entity", "tail_entity", "relation"):
@@ -118,7 +118,7 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
         raise InputError("That is no longer among the new facts.")
     shown = deck.sentences([pk for _, pk in support[claim][: SENTENCES_SHOWN if accept else None]])
     on_na, on_correction = (Kind.OTHER, Kind.RIGHT) if accept else (Kind.RIGHT, Kind.WRONG)
-    judged = [
+    judgements = [
         verdicts.Judgement(
             row.pk,
             on_na if row.relation.is_na else on_correction,
@@ -129,7 +129,7 @@ def decide(project: Project, *, head: str, relation: str, tail: str, accept: boo
     ]
     # It is bulk where it covers sentences that nobody saw.
     change = verdicts.record(
-        project, judged, author=author, bulk=len(shown) > SENTENCES_SHOWN and not shown[0].reviewed
+        project, judgements, author=author, bulk=len(shown) > SENTENCES_SHOWN and not shown[0].reviewed
     )
     if accept:
         predicate = Predicate.objects.of(project).filter(relation=stated).first()

@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef
 from msgspec import Meta, Struct
 
 from annotator.models import Change, Document, Label, Project, Snapshot
+from annotator.models.labels import judged
 from annotator.models.texts import spans_from
 from annotator.services.running import options
 from annotator.services.store import catalogue, changes, locks, stale
@@ -59,7 +60,7 @@ def change(
 
 def by_distance(project: Project) -> dict[str, int]:
     """Of the labels that claim a relation."""
-    created = Label.objects.of(project).filter(verdict__isnull=False, origin=Label.Origin.HUMAN)
+    created = judged(project, origin=Label.Origin.HUMAN)
     counts = Counter(created.exclude(relation__name=NA).values_list("distance", flat=True))
     counts.update(catalogue.of(project).totals.by_distance)
     return {str(distance): counts[distance] for distance in sorted(counts)}
