@@ -29,7 +29,7 @@ test: install
 
 # On PostgreSQL and Redis, with two workers: .ci/services make test-team
 test-team: install
-	TEST_SETUP=team $(PYTEST) tests/browser/test_loop.py tests/app --ignore tests/app/test_docs.py
+	TEST_SETUP=team $(PYTEST) -m 'not once' tests/browser/test_loop.py tests/app
 
 # Accessibility of each kind of page, 100 kills, and more examples for the API.
 test-long: install

@@ -20,11 +20,13 @@ def run_example(page, folder, env):
     return [json.loads(line) for line in (folder / "people.jsonl").read_bytes().splitlines()]
 
 
+@pytest.mark.once
 def test_the_readme_example(tmp_path):
     assert len(run_example("README.md", tmp_path, Server(tmp_path / "home").env)) > 400
 
 
 @pytest.mark.skipif(not (shutil.which("curl") and shutil.which("jq")), reason="it needs curl and jq")
+@pytest.mark.once
 def test_the_api_example(tmp_path):
     with serving(tmp_path / "home") as server:
         server.command("account", USER, "--password", PASSWORD)

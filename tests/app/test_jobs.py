@@ -102,6 +102,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.once
 def test_the_web_process_loads_no_heavy_library():
     code = "import sys, webapp.wsgi, webapp.urls; print(*{'torch', 'sklearn'} & set(sys.modules))"
 

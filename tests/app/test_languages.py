@@ -12,6 +12,7 @@ from annotator.i18n.messages import translated
 ENGLISH_GRAMMAR = re.compile(r"\{1\} bad|sentence\{1\}")
 
 
+@pytest.mark.once
 def test_the_catalogues_are_current_complete_and_compiled():
     """After changing a text, run `python -m annotator.i18n` and translate what is new."""
     for path, catalogue in catalogues.updated():

@@ -40,6 +40,7 @@ def active(relsift):
     return [one["run"] for one in relsift("runs", "p")["runs"] if one["active"]]
 
 
+@pytest.mark.once
 def test_every_bag_model_trains_predicts_and_is_compared(relsift, project, tiny_encoder, api):
     for name in BAG_MODELS:
         train(relsift, name, "epochs=1", *[f"encoder={tiny_encoder}"] * (name == "transformer"))
@@ -65,6 +66,7 @@ def test_the_form_offers_every_model_with_its_own_settings(relsift, project, bro
     assert "no setting “heads”" in relsift.fails("train", "p", "--model", "pcnn-att", "--set", "heads=2")
 
 
+@pytest.mark.once
 def test_the_recommendation_follows_the_hardware(relsift, project, browser, api, settings, tmp_path):
     settings.RELSIFT_HOME = tmp_path
     for gflops, model, preset in (
@@ -184,6 +186,7 @@ def test_the_active_run_is_chosen_kept_and_rolled_back(relsift, project, api):
 
 
 @pytest.mark.parametrize("name", ["miml", "transformer"])
+@pytest.mark.once
 def test_a_downloaded_model_predicts_in_plain_python_as_it_does_here(
     relsift, project, api, tmp_path, name, tiny_encoder
 ):

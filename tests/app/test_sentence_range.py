@@ -196,6 +196,7 @@ def test_training_scoring_and_using_a_pair_model(relsift, with_parses, api, brow
     assert relsift("evaluate", "p", "--run", wide["run"])["by_relation"]["founded_by"]["f1"] == 1
 
 
+@pytest.mark.once
 def test_the_transformer_takes_the_same_candidates(relsift, annotated, tiny_encoder, browser):
     settings = (f"encoder={tiny_encoder}", "epochs=15", "learning_rate=0.004", "sentence_range=1")
     result = relsift(
@@ -218,6 +219,7 @@ def test_the_cross_check_finds_a_wrong_and_a_missing_label_across_sentences(rels
     assert {line["text"] for line in relsift.queue("--order", "suspect")[:2]} == {wrong.text, missing.text}
 
 
+@pytest.mark.once
 def test_redocred_from_import_to_export(relsift, public_data, pipeline, tmp_path):
     source = public_data / "cross/redocred"
     (tmp_path / "part.json").write_text(
