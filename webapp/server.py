@@ -39,7 +39,8 @@ EVERY_INTERFACE = ("0.0.0.0", "::")
 def serve(
     host: str, port: int, *, processes: int, with_demo: bool, open_browser: bool, with_workers: bool
 ) -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
+        signal.signal(stop, signal.default_int_handler)
     _allow_many_open_files()
     name = f"[{host}]" if ":" in host else host
     if not settings.RELSIFT_URL:

@@ -27,7 +27,8 @@ def work(queues: Sequence[str]) -> None:
 
     from annotator.services.running import health
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
+        signal.signal(stop, signal.default_int_handler)
     app.loader.import_default_modules()
     workers = children.Pool("webapp.worker.consume", queues)
     try:
