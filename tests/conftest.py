@@ -19,10 +19,14 @@ os.environ["RELSIFT_URL"] = ""
 os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
 atexit.register(shutil.rmtree, os.environ["RELSIFT_HOME"], ignore_errors=True)
 django.setup()
-del os.environ["DJANGO_SETTINGS_MODULE"]  # Or parallel workers would start in this folder, all in the same.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Parallel workers would inherit it, and start Django in this data folder before they make their own.
+    del os.environ["DJANGO_SETTINGS_MODULE"]
 
 
 @pytest.fixture(scope="session")
