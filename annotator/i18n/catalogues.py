@@ -19,6 +19,8 @@ _PYTHON = (
     "mlcore/bags/intake.py",
     "mlcore/bags/designs.py",
     "mlcore/extraction.py",
+    "mlcore/formats/registry.py",
+    "mlcore/formats/text.py",
     "mlcore/options.py",
     "mlcore/models/__init__.py",
 )

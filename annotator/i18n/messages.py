@@ -27,7 +27,10 @@ def translated(value: object) -> str:
             ]
             return _SLOT.sub(lambda slot: parts[int(slot[1])], gettext(english))  # noqa: B023
     first, *rest = re.split(r"(?<=[.?]) (?=[A-Z“])", text, maxsplit=1)
-    return translated(first) + translated(*rest) if rest else text
+    if not rest:
+        return text
+    first = translated(first)
+    return first + " " * first[-1].isascii() + translated(*rest)
 
 
 translated_later = lazy(translated, str)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from mlcore.data import Document
-from mlcore.formats.report import BadRow, RowError
+from mlcore.formats.report import BadRow, Note, RowError
 from mlcore.formats.source import Source
 from mlcore.formats.table import looks_like_table
 
 _JSON = re.compile(r"""\s*(\[\s*)*(\{\s*("[^"]*"|'[^']*')\s*:|\[\s*"[^"]*"\s*[,\]])""")
 _RDF = re.compile(r"@prefix\s|@base\s|(?i:PREFIX \S*: *<|BASE <)|(<\w+:\S+>|_:\S+)\s+(<\S+>|a)\s")
 _MARKUP = re.compile(r"\s*(<\?xml|<!doctype|<html|\{\\rtf)", re.IGNORECASE)
+_MANY_LINES = 20
 
 
 def recognise(source: Source) -> bool:
@@ -47,13 +48,18 @@ def why_not_prose(source: Source) -> str:
     return ""
 
 
-def read(source: Source) -> Iterator[Document | BadRow]:
+def read(source: Source) -> Iterator[Document | BadRow | Note]:
     text = source.text()
     try:
         source.check(text)
     except RowError:
         yield _first_bad_line(source)
     else:
+        if text.count("\n") >= _MANY_LINES and all(map(str.strip, text.strip().splitlines())):
+            yield Note(
+                "The whole file is one document. "
+                "If each line is a text of its own, choose a document per line (--format lines)."
+            )
         yield Document(text, source.name)
 
 

@@ -41,7 +41,7 @@ def test_every_template_keeps_its_tags_in_chinese():
         ("Roll back from Run 2 to Run 1", "从运行 2回滚到运行 1"),
         ("There is already a project “Review”.", "已存在项目“Review”。"),
         ("There are no labels. Nothing was changed.", "没有标签。 未作任何更改。"),
-        ("Something that no catalogue has", "Something that no catalogue has"),
+        ("No catalogue has this. Nor that.", "No catalogue has this. Nor that."),
     ],
 )
 def test_messages_are_translated_but_for_the_users_words(english, chinese):

@@ -44,6 +44,12 @@ def test_lines_become_documents_only_on_request(save):
     ]
 
 
+@pytest.mark.parametrize(("between", "hinted"), [("\n", True), ("\n\n", False)])
+def test_a_list_of_lines_gets_a_hint_and_paragraphs_do_not(save, between, hinted):
+    notes = only(Note, formats.read(save(f"Ada met Bob.{between}" * 30)))
+    assert ["--format lines" in note.message for note in notes] == [True] * hinted
+
+
 def test_json_lines_bring_ids_and_linked_mentions(save):
     mention = {"start": 2, "end": 5, "entity": "Q1", "type": "PER"}
     records = [{"id": 7, "text": "😀 Ada", "mentions": [mention]}, {"text": "b", "url": "x"}, {"text": " "}]
