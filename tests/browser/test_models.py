@@ -8,7 +8,7 @@ JOB_MS = 120_000
 def test_comparing_choosing_and_seeing_what_a_model_relies_on(page, server):
     server.command("import", "models", FILES / "corpus.jsonl")
     server.command("kb", "models", FILES / "names.csv", FILES / "triples.csv")
-    server.command("align", "p")
+    server.command("align", "models")
     run = server.report("train", "models", "--model", "emsa-pcnn", "--set", "epochs=3", "--set", "heads=2")[
         "run"
     ]
