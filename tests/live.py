@@ -17,8 +17,7 @@ from uuid import uuid4
 
 import psycopg
 import yaml
-from django.core.files.base import ContentFile
-from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+from urllib3 import encode_multipart_formdata
 
 ROOT = Path(__file__).resolve().parents[1]
 RELSIFT = str(Path(sys.executable).with_name("relsift"))
@@ -137,8 +136,8 @@ class Http:
         return json.loads(content)
 
     def upload(self, path, **fields):
-        file = ContentFile(path.read_bytes(), name=path.name)
-        return self("imports/", encode_multipart(BOUNDARY, {"files": file, **fields}), MULTIPART_CONTENT)
+        parts = {"files": (path.name, path.read_bytes()), **fields}
+        return self("imports/", *encode_multipart_formdata(parts))
 
     def ended(self, job, seconds=120):
         return wait_until(lambda: (now := self(f"jobs/{job['id']}/"))["finished_at"] and now, seconds)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from mlcore.flags import groups
 from mlcore.flags.clues import Clues
@@ -150,13 +151,9 @@ def _most_probable(design: sparse.csr_array, offset: np.ndarray, verdicts: Verdi
         return verdicts.weight @ np.logaddexp(0, -margin) + weights @ weights / 2, gradient
 
     weights = np.zeros(design.shape[1], np.float32)
-    weights[used] = minimize(
-        loss,
-        np.zeros(len(used)),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": 150, "ftol": 1e-6, "maxcor": 5},
-    ).x
+    options = {"maxiter": 150, "ftol": 1e-6, "maxcor": 5}
+    with threadpool_limits(1, "blas"):  # NumPy's and SciPy's threads would wait for each other's cores.
+        weights[used] = minimize(loss, np.zeros(len(used)), jac=True, method="L-BFGS-B", options=options).x
     return weights
 
 
