@@ -127,6 +127,10 @@ class Label(Logged):
         return self.outcome not in UNREVIEWED
 
 
+# Not "unless human": where all have one origin, PostgreSQL would expect that to leave no row.
+SUPPLIED = Q(origin__in=[origin for origin in Label.Origin.values if origin != Label.Origin.HUMAN])
+
+
 def judged(project: Project, **match: object) -> LoggedQuerySet[Label]:
     """Through the index `judged`. SQLite passes it over for a query that needs any further column."""
     found = Label.objects.filter(project=project, verdict__isnull=False, **match)

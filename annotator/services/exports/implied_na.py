@@ -6,6 +6,7 @@ from django.db.models import Q
 from msgspec.structs import replace
 
 from annotator.models import Completion, Label, Snapshot
+from annotator.models.labels import SUPPLIED
 from annotator.services.store import document_views, mentions, tables
 from annotator.services.store.schema import Schema
 from annotator.services.store.stored_labels import Entry, Place
@@ -64,6 +65,6 @@ def _labelled(snapshot: Snapshot, view: str, documents: list[int]) -> set[tuple[
     spans = {state.mention: state.span for own in states.values() for state in own}
     labels = Label.objects.visible(project, snapshot.position)
     labels = labels.exclude(origin=Label.Origin.MODEL)
-    labels = labels.exclude(origin=Label.Origin.HUMAN) if original else labels
+    labels = labels.filter(SUPPLIED) if original else labels
     found = tables.values_among(labels, "document", documents, "document", "head", "tail")
     return {(pk, spans[head], spans[tail]) for pk, head, tail in found if head in spans and tail in spans}

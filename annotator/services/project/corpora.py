@@ -22,7 +22,7 @@ from annotator.models import (
     Recurrence,
     Verdict,
 )
-from annotator.models.labels import judged
+from annotator.models.labels import SUPPLIED, judged
 from annotator.services.project import stats
 from annotator.services.running import jobs
 from annotator.services.running.work import Work
@@ -96,10 +96,7 @@ def contents(project: Project, pk: int) -> dict[str, Any]:
         "name": corpus.name,
         "documents": totals.by_corpus.get(pk, 0) - staying,
         "labels": totals.labels_by_corpus.get(pk, 0)
-        - Label.objects.visible(project)
-        .filter(document__in=shared)
-        .exclude(origin=Label.Origin.HUMAN)
-        .count()
+        - Label.objects.visible(project).filter(document__in=shared).filter(SUPPLIED).count()
         + decided.filter(origin=Label.Origin.HUMAN).count(),
         "judged_labels": decided.count(),
         "staying": staying,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Exists, OuterRef
 
 from annotator.models import Amendment, Completion, Document, Entity, Label, Mention, Project, Triple, Verdict
-from annotator.models.labels import REJECTED, UNREVIEWED, judged, within
+from annotator.models.labels import REJECTED, SUPPLIED, UNREVIEWED, judged, within
 from annotator.services.flags import flag_state
 from annotator.services.store import catalogue, decisions, mentions
 from annotator.services.store.schema import Schema
@@ -58,7 +58,7 @@ def summary(project: Project) -> dict[str, Any]:
     held, progress, schema = totals(project), review(project), Schema.of(project)
     created = judged(project, origin=Label.Origin.HUMAN).filter(within(project.sentence_range))
     by_relation = Counter(held.by_relation) + Counter(created.values_list("relation", flat=True))
-    supplied = Label.objects.visible(project).exclude(origin=Label.Origin.HUMAN)
+    supplied = Label.objects.visible(project).filter(SUPPLIED)
     same_bag = supplied.filter(head_entity=OuterRef("head_entity"), tail_entity=OuterRef("tail_entity"))
     new_bags = created.exclude(Exists(same_bag)).values("head_entity", "tail_entity").distinct().count()
     return {

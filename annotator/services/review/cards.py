@@ -11,7 +11,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.db.models.functions import Greatest, Least, Substr
 
 from annotator.models import Comment, Entity, Label, Project, Relation
-from annotator.models.labels import OPEN, sentence, within
+from annotator.models.labels import OPEN, SUPPLIED, sentence, within
 from annotator.services.flags import scores
 from annotator.services.people import leases
 from annotator.services.review import sentences
@@ -165,7 +165,7 @@ class Deck:
         head, tail, end = self.filters.head, self.filters.tail, len(self.queue.index.label)
         if head and tail and self.filters.status == "all":
             bag = self.labels.filter(head_entity=head, tail_entity=tail)
-            supplied = bag.exclude(origin=Label.Origin.HUMAN).values("relation")
+            supplied = bag.filter(SUPPLIED).values("relation")
             own = sorted(set(bag.exclude(relation__in=supplied).values_list("relation", flat=True)))
             for after, relation in enumerate(own, end + 1):
                 if after > start and self.filters.relation in (None, relation):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.models import Label, Project
-from annotator.models.labels import ID_PREFIX
+from annotator.models.labels import ID_PREFIX, SUPPLIED
 from annotator.services.imports.screening import SHOWN
 from annotator.services.review import verdicts
 from annotator.services.running.jobs import JobFailed
@@ -18,7 +18,7 @@ from mlcore.errors import InputError
 @prepared
 def _with_ids(project: Project, ids: set[str]) -> Any:
     # A correction carries the id of the row it corrects; the id still means that row's label.
-    supplied = Label.objects.of(project).exclude(origin=Label.Origin.HUMAN)
+    supplied = Label.objects.of(project).filter(SUPPLIED)
     return supplied.filter(row_id__in=ids).values_list("row_id", "pk")
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from annotator.models import Job, Label, Project, Run
 from annotator.models.jobs import ACTIVE
+from annotator.models.labels import SUPPLIED
 from annotator.services.editor import extracting
 from annotator.services.flags import flag_state
 from annotator.services.modelling import training
@@ -86,7 +87,7 @@ def _flag(project: Project) -> None:
         return
     if (
         project.changes.filter(position=None, job__state=Job.State.RUNNING).exists()
-        or not Label.objects.of(project).exclude(origin=Label.Origin.HUMAN).exists()
+        or not Label.objects.of(project).filter(SUPPLIED).exists()
     ):
         return
     if last and last.active:

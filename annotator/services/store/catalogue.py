@@ -13,6 +13,7 @@ import numpy as np
 from django.db.models import Case, When
 
 from annotator.models import Document, Entity, Label, Mention, Project, Triple
+from annotator.models.labels import SUPPLIED
 from annotator.services.store import derived, tables
 from annotator.services.store.schema import Schema
 from mlcore import arrays, haystack
@@ -96,7 +97,7 @@ def _make(project: Project) -> Catalogue:
         project.data_position,
         Case(*(When(split=name, then=at) for at, name in enumerate(SPLITS))),
     )
-    labels = Label.objects.of(project, position).exclude(origin=Label.Origin.HUMAN).annotate(part=split)
+    labels = Label.objects.of(project, position).filter(SUPPLIED).annotate(part=split)
     fields = ("head_entity", "tail_entity", "relation", "part", "document", "start", "end", "distance")
     table = np.concatenate(
         [np.empty((0, 9), np.int64), *map(np.array, tables.pages(labels, *fields, size=20_000))]

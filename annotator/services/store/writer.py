@@ -8,6 +8,7 @@ import msgspec
 
 from annotator.models import Corpus, Document, Entity, Label, Mention, Recurrence
 from annotator.models.knowledge import checked_key
+from annotator.models.labels import SUPPLIED
 from annotator.models.texts import digest_of, variant_of
 from annotator.services.store import tables
 from annotator.services.store.drafts import Draft
@@ -164,7 +165,7 @@ class Writer:
 
         Return how many were there already, in a split that they had by hash.
         """
-        supplied = Label.objects.filter(removed=None).exclude(origin=Label.Origin.HUMAN)
+        supplied = Label.objects.filter(removed=None).filter(SUPPLIED)
         fields = ("head", "tail", "relation", "row_id", "split", "split_given")
         splits: dict[tuple[int, int, int, str], list[str]] = defaultdict(list)
         for row in tables.values_among(
