@@ -147,3 +147,11 @@ def test_mistakes_get_one_clear_message(relsift, many, arguments, message):
     relsift.load(many[0])
 
     assert message in relsift.fails(*arguments)
+
+
+def test_a_table_of_relations_counts_what_it_changed(relsift, row):
+    relsift.load(row(1, "Ann met Bob.", "Ann", "met", "Bob"))
+    table = relsift.file("relations.csv", "name,wording,head types", "met,{head} met {tail}.,a", "saw,,")
+
+    assert relsift("relations", "p", table)["added"] == {"relations": 1, "descriptions": 1}
+    assert relsift("relations", "p", table)["added"] == {}

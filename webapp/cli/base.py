@@ -128,7 +128,7 @@ def _lines(result: Result, indent: str = "") -> Iterator[str]:
             yield from (f"{indent}  {_plain(item)}" for item in value[:LISTED])
             if len(value) > LISTED:
                 yield f"{indent}  … and {len(value) - LISTED:,} more (see --json)"
-        elif value != []:
+        elif value not in ([], None):
             yield f"{indent}{name:{width}}  {_plain(value)}"
 
 

@@ -1,5 +1,6 @@
 """Importing a table of relations."""
 
+from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
@@ -30,7 +31,7 @@ def import_relations(work: Work, *, paths: list[str], skip_bad_rows: bool) -> No
     with open_draft(work) as draft, draft.publishing():
         relations = {relation.name: relation for relation in Relation.objects.of(work.project)}
         spellings = set(Predicate.objects.of(work.project).values_list("name", flat=True))
-        before = len(relations)
+        before, described = len(relations), set[str]()
         for row in rows:
             if row.name in spellings and row.name not in relations:
                 screen.note(f"“{row.name}” was left out: this project has renamed or merged it.")
@@ -39,8 +40,11 @@ def import_relations(work: Work, *, paths: list[str], skip_bad_rows: bool) -> No
                 row.name, Relation(project=work.project, added=draft.change, name=row.name)
             )
             for field in FIELDS:
-                if (value := getattr(row, field)) is not None:
+                value = getattr(row, field)
+                value = list(value) if isinstance(value, tuple) else value
+                if value not in (None, getattr(relation, field)):
                     setattr(relation, field, value)
+                    described |= {row.name} if relation.pk else set()
         keyed = [relation for relation in relations.values() if relation.key]
         for relation in relations.values():
             try:
@@ -48,5 +52,5 @@ def import_relations(work: Work, *, paths: list[str], skip_bad_rows: bool) -> No
             except InputError as error:
                 raise InputError(f"{jobs.name_files(paths)}: “{relation.name[:80]}”: {error}") from error
             relation.save()
-        added = len(relations) - before
-        work.finish(added={"relations": added} if added else {}, **screen.report())
+        added = Counter(relations=len(relations) - before, descriptions=len(described))
+        work.finish(added=+added, **screen.report())
