@@ -1,8 +1,10 @@
 """`relsift serve`: the web server and its workers, started and stopped as one."""
 
+import ctypes
 import gc
 import logging
 import os
+import platform
 import signal
 import socket
 import subprocess
@@ -34,6 +36,7 @@ logger = logging.getLogger(__name__)
 SUPERVISE_SECONDS = 0.5
 RETRY_SECONDS = 2
 EVERY_INTERFACE = ("0.0.0.0", "::")
+_M_ARENA_MAX = -8
 
 
 def serve(
@@ -42,6 +45,8 @@ def serve(
     for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(stop, signal.default_int_handler)
     _allow_many_open_files()
+    if platform.libc_ver()[0] == "glibc":  # Or each thread keeps the most memory that it ever needed.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     name = f"[{host}]" if ":" in host else host
     if not settings.RELSIFT_URL:
         settings.ALLOWED_HOSTS.append("*" if host in EVERY_INTERFACE else name)
