@@ -37,7 +37,7 @@ services:
   worker:
     <<: *relsift
     command: [relsift, worker]
-    cpu_shares: 256  # Reviewers come first.
+    cpu_shares: 16  # Reviewers come first.
     healthcheck: *worker-health
 
   gpu-worker:

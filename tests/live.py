@@ -82,8 +82,9 @@ class Server:
         self.workers.append(self._spawn(command))
 
     def _spawn(self, command, **options):
-        """Linux weighs priorities within a session, and these jobs must not yield to other tests."""
-        return subprocess.Popen(command, env=self.env, stderr=self.log, start_new_session=True, **options)
+        """Linux weighs priorities within a session. Jobs should yield to their server, not to other tests."""
+        apart = "PYTEST_XDIST_WORKER" in os.environ
+        return subprocess.Popen(command, env=self.env, stderr=self.log, start_new_session=apart, **options)
 
     def new_owner(self):
         self.command("account", USER, "--password", PASSWORD)
