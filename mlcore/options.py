@@ -28,6 +28,9 @@ Epochs = Annotated[int, Meta(description="Most passes over the data. 0 chooses b
 EncoderRate = Annotated[float, Meta(description="The encoder's highest rate.", ge=1e-7, le=1)]
 HeadRate = Annotated[float, Meta(description="The highest rate of the layers on top.", ge=1e-7, le=1)]
 Dropout = Annotated[float, Meta(description="Share of a classifier's input dropped.", ge=0, le=0.9)]
+WordDropout = Annotated[
+    float, Meta(description="Share of subwords masked in training, so that context counts.", ge=0, le=0.5)
+]
 Precision = Annotated[
     Literal["auto", "float32", "bfloat16"],
     Meta(description="Number format of the encoder. auto takes the fastest that the hardware has."),

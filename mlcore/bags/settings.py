@@ -79,6 +79,7 @@ class TransformerSettings(BagSettings, frozen=True, kw_only=True):
     learning_rate: options.EncoderRate = 2e-4
     head_learning_rate: options.HeadRate = 1e-3
     dropout: options.Dropout = 0.1
+    word_dropout: options.WordDropout = 0
     max_length: options.MaxLength = 128
     max_bag: MaxBag = 8
     precision: options.Precision = "auto"

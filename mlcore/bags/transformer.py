@@ -124,7 +124,7 @@ class Transformer(NeuralModel):
             progress.log(f"Tuning {settings.encoder}.")
             self._describe(sentences, self.pretrained.model.dtype, progress)
             longest = np.maximum.reduceat(sentences.lengths(lessons.bags.members), lessons.bags.offsets[:-1])
-            with self.pretrained.tuning(sentences.words):
+            with self.pretrained.tuning(sentences.words, settings.word_dropout):
                 optimiser = Optimiser.for_tuning(
                     (self.pretrained.parameters(), settings.learning_rate),
                     (self._on_top().values(), settings.head_learning_rate),

@@ -16,9 +16,7 @@ class SpertSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=Tru
     head_learning_rate: options.HeadRate = 1e-3
     bias_correction: Annotated[bool, Meta(description="Use Adam's bias correction.")] = True
     dropout: options.Dropout = 0.1
-    word_dropout: Annotated[
-        float, Meta(description="Share of subwords masked in training, so that context counts.", ge=0, le=0.5)
-    ] = 0
+    word_dropout: options.WordDropout = 0
     max_width: Annotated[
         int, Meta(description="Most words in a mention. 0 chooses by the training mentions.", ge=0, le=64)
     ] = 0
