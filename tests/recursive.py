@@ -12,7 +12,8 @@ def logits(network, inputs, chosen):
     matrices = network.subtrees and network.subtrees.matrices.unbind()
     # A gradient for one row of a table would cost as much as the whole table.
     children, changes = _children(inputs.forest), network.changes.unbind()
-    return torch.stack([_one(network, inputs, pair, matrices, children, changes) for pair in chosen])
+    with network.changes.device:
+        return torch.stack([_one(network, inputs, pair, matrices, children, changes) for pair in chosen])
 
 
 @lru_cache(maxsize=1)
@@ -61,5 +62,5 @@ def _one(network, inputs, pair, matrices, children, changes):
         return network.classifier(last)
     return (
         network.classifier(last)
-        + CLOSENESS_GAIN * torch.from_numpy(inputs.closeness[pair]) @ network.closeness
+        + CLOSENESS_GAIN * torch.as_tensor(inputs.closeness[pair]) @ network.closeness
     )
