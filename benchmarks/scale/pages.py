@@ -39,9 +39,9 @@ def time_all(server: Server, rows: Path, *, as_job: bool) -> None:
         )
         _report("Pages and routes", http, found["routes"])
         _report("Searches and filters", http, searches + [f"/p/p/review/?{query}" for query in FILTERS])
-        print(f"A verdict and the next bag: {median(_review(http)):.1f} ms")
-        if as_job:
+        if as_job:  # Before the verdicts, since an import slows down for reviewers.
             _jobs(http, rows)
+        print(f"A verdict and the next bag: {median(_review(http)):.1f} ms")
         status = Path(f"/proc/{server.process.pid}/status").read_text()
         peak, mapped = (
             int(re.findall(rf"{name}:\s*(\d+)", status)[0]) / 1000 for name in ("VmHWM", "RssFile")
@@ -83,9 +83,10 @@ def _jobs(http: Http, rows: Path) -> None:
         lambda: http.send(f"jobs/{http.ended(http('exports/', {'format': 'opennre'}))['id']}/file/")
     )
     name = http("/api/projects/", {"name": uuid4().hex})["name"]
-    http.prefix = f"/api/projects/{name}/"
+    usual, http.prefix = http.prefix, f"/api/projects/{name}/"
     importing = milliseconds(lambda: http.ended(http.upload(rows)))
     http("delete/", {"name": name})
+    http.prefix = usual
     print(f"Through the API: import {importing / 1000:.2f} s, export {exporting / 1000:.2f} s")
 
 

@@ -228,3 +228,12 @@ def test_highlighting_marks_exactly_the_spans(text, data):
         assert (
             unescape("".join(re.findall(rf'<mark class="[^"]*{role}[^"]*">([^<]*)', html))) == text[start:end]
         )
+
+
+def test_the_list_of_entities_counts_supplied_labels_and_corrections(relsift, browser, row):
+    relsift.load(row(1, "Ann met Bob.", "Ann", "met", "Bob"), row(2, "Cy met Ann.", "Cy", "met", "Ann"))
+    relsift.review("2,reversed,")
+
+    page = browser.get("/p/p/entities/").text
+
+    assert dict(re.findall(r'>(\w+)</a>.*"number">(\d+)', page)) == {"Ann": "3", "Bob": "1", "Cy": "2"}

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.db.models import Case, Count, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.functions import Coalesce, Left
 
 from annotator.models import Document, Entity, Label, Predicate, Project, Triple
 from annotator.models.labels import UNREVIEWED, in_bags, judged, within
 from annotator.services.project import search
+from annotator.services.store import catalogue
 from annotator.services.store.schema import Schema
 
 PAGE = 50
@@ -57,12 +59,18 @@ def documents(project: Project, words: str, after: str) -> Page:
 
 
 def entities(project: Project, words: str, after: str) -> Page:
-    labels = _label_count(project, head_entity=OuterRef("pk")) + _label_count(
-        project, tail_entity=OuterRef("pk")
+    """The catalogue counts their labels, of which one entity may have tens of thousands."""
+    page, known = (
+        page_of(_found(Entity.objects, project, words, after, search.entities), after),
+        catalogue.of(project),
     )
-    return page_of(
-        _found(Entity.objects, project, words, after, search.entities).annotate(labels=labels), after
-    )
+    drawn = judged(project, origin=Label.Origin.HUMAN).filter(within(project.sentence_range))
+    counts = Counter(chain.from_iterable(drawn.values_list("head_entity", "tail_entity")))
+    for ends in (known.head, known.tail):
+        counts.update(ends[np.isin(ends, [entity.pk for entity in page.items])].tolist())
+    for entity in page.items:
+        entity.labels = counts[entity.pk]
+    return page
 
 
 def triples(

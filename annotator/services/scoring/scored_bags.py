@@ -32,12 +32,17 @@ def in_cell(
     """With a relation for both, that cell. Otherwise the mistakes in its row, its column or the table."""
     if unknown := {true, predicted} - {"", NA, *_load(scored.file).relations}:
         raise InputError(f"There was no relation “{min(unknown)}” when {scored.run} was scored.")
+    return _described([scored], _rows_in(scored.file, true, predicted)[offset : offset + limit])
+
+
+@lru_cache(maxsize=4)
+def _rows_in(path: Path, true: str, predicted: str) -> list[int]:
     rows = dict.fromkeys(
         row
-        for row, wanted, found in breakdown.outcomes(_load(scored.file))
+        for row, wanted, found in breakdown.outcomes(_load(path))
         if true in ("", wanted) and predicted in ("", found) and (wanted != found or (true and predicted))
     )
-    return _described([scored], list(rows)[offset : offset + limit])
+    return list(rows)
 
 
 def disagreements(first: Evaluation, second: Evaluation, *, offset: int = 0, limit: int = 100) -> list[Bag]:
