@@ -48,7 +48,7 @@ def read(source: Source) -> Iterator[Document | BadRow | Count]:
         source = own
     if not (files := _standoff(source)):
         raise WrongKind(f"{source.name}: there is no .ann, .a1 or .a2 file of the same name beside it.")
-    [plain] = text.read(source)
+    plain = text.whole(source)
     if isinstance(plain, BadRow):
         yield plain
         return

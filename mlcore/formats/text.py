@@ -49,18 +49,23 @@ def why_not_prose(source: Source) -> str:
 
 
 def read(source: Source) -> Iterator[Document | BadRow | Note]:
+    found = whole(source)
+    lines = found.text.strip().splitlines() if isinstance(found, Document) else []
+    if len(lines) >= _MANY_LINES and all(map(str.strip, lines)):
+        yield Note(
+            "The whole file is one document. "
+            "If each line is a text of its own, choose a document per line (--format lines)."
+        )
+    yield found
+
+
+def whole(source: Source) -> Document | BadRow:
     text = source.text()
     try:
         source.check(text)
     except RowError:
-        yield _first_bad_line(source)
-    else:
-        if text.count("\n") >= _MANY_LINES and all(map(str.strip, text.strip().splitlines())):
-            yield Note(
-                "The whole file is one document. "
-                "If each line is a text of its own, choose a document per line (--format lines)."
-            )
-        yield Document(text, source.name)
+        return _first_bad_line(source)
+    return Document(text, source.name)
 
 
 def _first_bad_line(source: Source) -> BadRow:

@@ -50,6 +50,12 @@ def test_a_list_of_lines_gets_a_hint_and_paragraphs_do_not(save, between, hinted
     assert ["--format lines" in note.message for note in notes] == [True] * hinted
 
 
+def test_an_annotated_list_of_lines_is_one_document_without_a_hint(save):
+    save("T1\tPerson 0 3\tAda\n", "data.ann")
+    [document] = formats.read(save("Ada met Bob.\n" * 30))
+    assert [mention.span for mention in document.mentions] == [(0, 3)]
+
+
 def test_json_lines_bring_ids_and_linked_mentions(save):
     mention = {"start": 2, "end": 5, "entity": "Q1", "type": "PER"}
     records = [{"id": 7, "text": "😀 Ada", "mentions": [mention]}, {"text": "b", "url": "x"}, {"text": " "}]
