@@ -30,7 +30,7 @@ from mlcore.progress import SILENT
 RANGES = (0, 1, 2, 3)
 MEMBERS = ("svm", "i-birnn", "idepnn-sdp", "idepnn-adp")
 ENSEMBLES = {"idepnn-ensemble": "mean", "idepnn-ensemble:vote=any": "any"}
-EVERY = (*MEMBERS, *ENSEMBLES, "idepnn-ensemble:entailment=0.2", "transformer", "transformer:preset=best")
+EVERY = (*MEMBERS, *ENSEMBLES, "idepnn-ensemble:entailment=0.4", "transformer", "transformer:preset=best")
 ABLATIONS = {
     "iDepNN-ADP": "idepnn-adp",
     "no position markers": "idepnn-adp:markers=false",

@@ -42,7 +42,7 @@ Symmetric, Model, Preset, Folds, Relation, Format, Split, Snapshot, Language, Of
 Dev, Test, One, Two, All, Annotated, Predicted, confirmed, rejected, head, tail,
 Entailment, Cross check, Retrain every, Case sensitive, NA rate, Banned, Tagger, Method, Guard, Pairs,
 Sentence range, Parser, an ordinary laptop, Made on the command line, Triples as CSV, Epochs, Seed,
-Encoder, descriptions"""
+Encoder, descriptions, Loading the entailment model, Tuning the entailment model"""
 
 
 def updated() -> Iterator[tuple[Path, polib.POFile]]:

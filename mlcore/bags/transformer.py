@@ -28,7 +28,7 @@ from mlcore.models.hardware import compute_dtype, has_int8, on_every_core
 from mlcore.models.int8 import quantise
 from mlcore.models.loop import Learner, batches_by_length
 from mlcore.models.optimiser import Optimiser
-from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder, rows_of
+from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder, expect, rows_of
 from mlcore.models.saved import WEIGHTS
 from mlcore.options import encoder_for
 from mlcore.progress import Progress
@@ -96,7 +96,7 @@ class Transformer(NeuralModel):
         self.network.eval()
         lengths = inputs.lengths(chosen)
         order = np.argsort(-lengths, kind="stable")  # the longest first, so that the cores finish together
-        self.pretrained.expect(int(lengths.max()) + 2)
+        expect(self.pretrained.model, int(lengths.max()) + 2)
         at_once = SUBWORDS_AT_ONCE[self.device.type]
         groups = [chosen[order[a:b]] for a, b in runs(offsets_of(lengths[order]), at_once)]
 

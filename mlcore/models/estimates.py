@@ -8,10 +8,12 @@ from msgspec import Struct
 from mlcore.bags.designs import DESIGNS
 from mlcore.language import is_english
 from mlcore.models import MODELS
+from mlcore.pairs.settings import MOST_CLAIMS
 from mlcore.tokens import word_spans
 
 PATIENCE_SECONDS = 30 * 60
 _START_SECONDS = 3
+_GIGAFLOPS_A_CLAIM = 40
 _STRONGEST_FIRST = {
     "bag": (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", "")),
     "pair": (("idepnn-ensemble", ""), ("svm", "")),
@@ -43,7 +45,8 @@ def seconds(name: str, settings: Any, work: Workload, hardware: Hardware) -> flo
     gigaflops = epochs * words * _cost(name, settings, work) / 1000
     # Only a pretrained encoder keeps a fast machine busy.
     speed = hardware.gflops if hasattr(settings, "head_learning_rate") else min(hardware.gflops, 1000)
-    return _START_SECONDS + gigaflops / speed
+    claims = min(MOST_CLAIMS, 10 * work.texts) * bool(getattr(settings, "entailment", 0))
+    return _START_SECONDS + gigaflops / speed + claims * _GIGAFLOPS_A_CLAIM / hardware.gflops
 
 
 def recommended(work: Workload, hardware: Hardware, kind: str = "bag") -> tuple[str, str]:

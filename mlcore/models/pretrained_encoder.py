@@ -21,6 +21,16 @@ def rows_of(table: Tensor, places: np.ndarray) -> Tensor:
     return table.index_select(0, torch.from_numpy(places).to(table.device))
 
 
+def expect(model: Any, longest: int) -> None:
+    """DeBERTa scores every token against all its relative positions. Leave it those that can occur."""
+    config = model.config
+    if config.model_type == "deberta-v2" and (middle := getattr(config, "position_buckets", 0)) > 0:
+        stack, near = model.encoder, min(longest, middle)
+        for layer in stack.layer:
+            layer.attention.self.pos_ebd_size = near
+        stack.get_rel_embedding = lambda: type(stack).get_rel_embedding(stack)[middle - near : middle + near]
+
+
 class PretrainedEncoder(nn.Module):
     def __init__(self, name: str, dtype: torch.dtype) -> None:
         super().__init__()
@@ -60,7 +70,7 @@ class PretrainedEncoder(nn.Module):
         padded[filled] = np.concatenate(rows)
         ids, mask = (torch.from_numpy(part).to(self.model.device) for part in (padded, filled))
         if self.training:
-            self.expect(ids.shape[1])
+            expect(self.model, ids.shape[1])
         vectors = self.model.get_input_embeddings()(ids)
         if self.tuned:
             vectors = self.tuned(ids, vectors)
@@ -69,7 +79,7 @@ class PretrainedEncoder(nn.Module):
     def last_attention(self, text: np.ndarray) -> Tensor:
         """(n_heads, n_subwords, n_subwords), without the special tokens."""
         ids = torch.from_numpy(np.concatenate([self.prefix, text, self.suffix]).astype(np.int64))
-        self.expect(len(ids))
+        expect(self.model, len(ids))
         with self._attending("eager"):
             weights = self.model(input_ids=ids[None].to(self.model.device), output_attentions=True).attentions
         own = slice(len(self.prefix), len(self.prefix) + len(text))
@@ -83,17 +93,6 @@ class PretrainedEncoder(nn.Module):
             yield
         finally:
             self.model.set_attn_implementation(usual)
-
-    def expect(self, longest: int) -> None:
-        """DeBERTa scores every token against all its relative positions. Leave it those that can occur."""
-        config = self.model.config
-        if config.model_type == "deberta-v2" and (middle := getattr(config, "position_buckets", 0)) > 0:
-            stack, near = self.model.encoder, min(longest, middle)
-            for layer in stack.layer:
-                layer.attention.self.pos_ebd_size = near
-            stack.get_rel_embedding = lambda: type(stack).get_rel_embedding(stack)[
-                middle - near : middle + near
-            ]
 
     @contextmanager
     def tuning(self, subwords: np.ndarray, word_dropout: float = 0) -> Iterator[None]:

@@ -25,8 +25,7 @@ class Schema(Struct, frozen=True):
     relations: list[Relation]
     pairings: set[tuple[str, str, str]]  # head type, relation, tail type
     shares: tuple[float, ...] = (1,) * 4  # of the unrelated pairs at each distance, that training draws
-    entailer: str = ""  # the model that gives a second opinion
-    usual_odds: float = 0  # that it gives a claim
+    entailment_offset: float = 0  # log odds that undo the sampling of the entailment model's claims
 
     @classmethod
     def of(cls, documents: Sequence[Document], declared: Sequence[Relation]) -> "Schema":

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
 import numpy as np
@@ -16,12 +15,14 @@ from mlcore.extraction import Extraction, FoundLabel
 from mlcore.models import MODELS
 from mlcore.models.checkpoint import Checkpoint
 from mlcore.models.saved import Description
-from mlcore.pairs import entailment
 from mlcore.pairs.candidates import Pairs, Schema, entities, pairs_of, taught, usual_range
 from mlcore.pairs.scoring import Outcomes
 from mlcore.parses.parser import with_parses
 from mlcore.progress import SILENT, Part, Progress
 from mlcore.ragged import offsets_of, runs
+
+if TYPE_CHECKING:
+    from mlcore.flags.entailer import Entailer
 
 # Calibrated probabilities give their best F1 at a threshold of half that F1.
 USUAL_THRESHOLD = 0.3
@@ -29,12 +30,15 @@ _FEWEST_DEV_RELATIONS = 100  # with fewer, the best threshold is mostly chance
 _FEWEST_RELATED = 10  # so that a distance without any still teaches that
 _MOST_DEV_DOCUMENTS = 500
 _MENTIONS_AT_ONCE = 1000
+_ENTAILER = "entailer"
 
 # The F1 that the weights have on dev at this moment.
 DevScore = Callable[[Progress], float]
 
 
 class PairModel(ABC):
+    entailer: "Entailer | None" = None
+
     def __init__(self, name: str, settings: Any, schema: Schema) -> None:
         self.name, self.settings, self.schema = name, settings, schema
         self.threshold: float = settings.threshold or self.usual_threshold
@@ -42,10 +46,6 @@ class PairModel(ABC):
     @property
     def usual_threshold(self) -> float:
         return USUAL_THRESHOLD
-
-    @cached_property
-    def _reader(self) -> entailment.Reader:
-        return entailment.Reader(self.schema)
 
     @abstractmethod
     def _fit(
@@ -92,15 +92,17 @@ class PairModel(ABC):
         pairs, targets = taught(pairs_of(documents, schema, settings.sentence_range), schema)
         _describe(pairs, targets, settings.sentence_range, progress)
         model.schema = replace(schema, shares=_shares(pairs, targets, settings.negatives))
-        if settings.entailment:
-            model.schema = replace(model.schema, entailer=entailment.model_for(pairs))
-            model.schema = replace(model.schema, usual_odds=model._reader.usual_odds(pairs, progress))
 
         def dev_score(quiet: Progress) -> float:
             outcomes = model.outcomes(dev, quiet, by_entity=True)
             return outcomes.score(settings.threshold or outcomes.best_threshold(), settings.sentence_range).f1
 
         model._fit(pairs, targets, dev_score if dev else None, checkpoint, progress)
+        if settings.entailment:
+            from mlcore.pairs import entailment
+
+            if found := entailment.tuned(schema, pairs, targets, settings, checkpoint, progress):
+                model.entailer, model.schema = found[0], replace(model.schema, entailment_offset=found[1])
         if dev and not settings.threshold:
             model.threshold = model.outcomes(dev, progress, by_entity=True).best_threshold()
             progress.log(f"F1 on dev is highest at a threshold of {model.threshold:.2f}.")
@@ -120,8 +122,10 @@ class PairModel(ABC):
         share = np.take(self.schema.shares, pairs.distance, mode="clip")[:, None]
         gain = np.hstack([1 / share, share.repeat(scores.shape[1] - 1, axis=1)])
         scores = scores * gain / (scores * gain + 1 - scores) * pairs.allowed
-        if self.settings.entailment:
-            self._reader.shift(pairs, scores, self.schema.usual_odds, self.settings.entailment, progress)
+        if self.entailer:
+            from mlcore.pairs import entailment
+
+            entailment.blend(self.entailer, self.schema, pairs, scores, self.settings.entailment, progress)
         return scores
 
     def prepared(self, documents: Sequence[Document], progress: Progress = SILENT) -> list[Document]:
@@ -202,6 +206,8 @@ class PairModel(ABC):
     def save(self, folder: Path | str) -> None:
         Description(self.name, self.settings, self.schema, self.threshold).write(Path(folder))
         self._save(Path(folder))
+        if self.entailer:
+            self.entailer.save(Path(folder, _ENTAILER))
 
     @classmethod
     def load(cls, folder: Path, saved: Description) -> Self:
@@ -209,6 +215,10 @@ class PairModel(ABC):
         model = cls(saved.model, settings, msgspec.convert(saved.schema, Schema))
         model.threshold = settings.threshold or saved.threshold or model.threshold
         model._load(folder)
+        if (folder / _ENTAILER).is_dir():
+            from mlcore.flags.entailer import Entailer
+
+            model.entailer = Entailer(str(folder / _ENTAILER))
         return model
 
 

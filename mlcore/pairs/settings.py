@@ -9,6 +9,7 @@ from mlcore.bags.settings import TransformerSettings
 from mlcore.parses.parser import DEFAULT
 
 WIDEST_RANGE = 20
+MOST_CLAIMS = 1500  # on which an entailment model is tuned
 
 SentenceRange = Annotated[int, Meta(ge=0, le=WIDEST_RANGE)] | None
 Parser = Annotated[
@@ -36,7 +37,7 @@ class PairSettings(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
     ] = None
     entailment: Annotated[
         float,
-        Meta(description="Weight of an entailment model's opinion, such as 0.2. It is slow.", ge=0, le=1),
+        Meta(description="Weight of a tuned entailment model, such as 0.4. It is slow.", ge=0, le=1),
     ] = 0
     negatives: Annotated[
         int,

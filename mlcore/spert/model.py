@@ -13,7 +13,7 @@ from mlcore.data import Document
 from mlcore.extraction import Extraction, as_posed
 from mlcore.models.hardware import best_device, compute_dtype, has_int8, on_every_core
 from mlcore.models.int8 import quantise
-from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder
+from mlcore.models.pretrained_encoder import SUBWORDS_AT_ONCE, PretrainedEncoder, expect
 from mlcore.models.saved import WEIGHTS, Description
 from mlcore.progress import SILENT, Progress
 from mlcore.ragged import offsets_of, owners, runs
@@ -67,7 +67,7 @@ class Spert:
             batches = [
                 passages[a:b] for a, b in runs(offsets_of(lengths), SUBWORDS_AT_ONCE[self.device.type])
             ]
-            self.encoder.expect(int(lengths.max(initial=1)))
+            expect(self.encoder.model, int(lengths.max(initial=1)))
             readings: list[list[Reading]] = [[] for _ in some]
             for done, batch in enumerate(
                 on_every_core(partial(self._read, given=given), batches, self.device)

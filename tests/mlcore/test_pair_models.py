@@ -9,6 +9,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from mlcore import models
 from mlcore.data import NA, Document, Label, Mention, Relation
 from mlcore.errors import InputError
+from mlcore.flags.entailment import load_model
 from mlcore.pairs import entailment
 from mlcore.pairs.candidates import MOST_PARTNERS, Schema, pairs_of, taught, usual_range
 from mlcore.pairs.ensemble import voted
@@ -148,18 +149,26 @@ def test_it_learns_a_relation_two_sentences_apart_and_is_the_same_when_loaded(na
     assert nothing.labels == []
 
 
-def test_an_entailment_model_moves_the_scores_within_a_sentence(entailment_model, monkeypatch, tmp_path):
+def test_an_entailment_model_is_tuned_saved_and_heard_within_a_sentence(
+    entailment_model, monkeypatch, tmp_path
+):
     monkeypatch.setattr(entailment, "models_for", lambda texts: (entailment_model,))
     test, scores = passages(18, seed=1), {}
     for weight in (0, 0.5):
         settings = models.MODELS["svm"].settings(entailment=weight, penalty=300)
-        models.train("svm", passages(30), settings=settings).save(tmp_path / str(weight))
-        pairs, scores[weight] = models.load(tmp_path / str(weight)).score(test)
-    column = models.load(tmp_path / "0").schema.names.index("founded")
-    rise = scores[0.5][:, column] - scores[0][:, column]
+        model = models.train("svm", passages(30), settings=settings)
+        pairs, scores[weight] = model.score(test)
+    model.save(tmp_path)
+
+    rise = (scores[0.5] - scores[0])[:, model.schema.names.index("founded")]
     stated = np.array([" founded " in test[number].text for number in pairs.document])
     assert not rise[pairs.distance > 0].any()
     assert rise[stated & (pairs.distance == 0)].min() > 0 > rise[~stated & (pairs.distance == 0)].min()
+    claim = [("Ada founded Acme.", "Ada founded Acme."), ("Ada sued Acme.", "Ada founded Acme.")]
+    loaded, untuned = models.load(tmp_path), load_model(entailment_model)
+    assert loaded.entailer.ask(claim) == pytest.approx(model.entailer.ask(claim), abs=1e-3)
+    assert loaded.entailer.ask(claim) != pytest.approx(untuned.ask(claim), abs=0.02)
+    np.testing.assert_allclose(loaded.score(test)[1], scores[0.5], atol=1e-3)
 
 
 def test_a_seed_gives_the_same_model(tiny_encoder):

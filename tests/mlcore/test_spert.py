@@ -12,7 +12,7 @@ from mlcore.models.dropout import QuickDropout
 from mlcore.models.hardware import has_int8
 from mlcore.models.int8 import quantise
 from mlcore.models.optimiser import Optimiser
-from mlcore.models.pretrained_encoder import PretrainedEncoder
+from mlcore.models.pretrained_encoder import PretrainedEncoder, expect
 from mlcore.spert.examples import examples_of
 from mlcore.spert.network import Encoded
 from mlcore.spert.passages import passages_of
@@ -240,7 +240,7 @@ def test_narrowing_debertas_positions_changes_nothing(entailment_model):
     ids = np.arange(1000, 1030)
     with torch.no_grad():
         plain = encoder.model(torch.tensor([[*encoder.prefix, *ids, *encoder.suffix]])).last_hidden_state
-        encoder.expect(32)
+        expect(encoder.model, 32)
         assert torch.allclose(encoder([ids]), plain, atol=1e-4)
 
 
