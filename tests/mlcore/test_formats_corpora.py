@@ -107,7 +107,7 @@ def test_encodings_and_gzip(save, text, encoding, pack):
 
 def test_utf8_is_read_when_it_starts_late(save):
     path = save(b"Plain words.\n" * 1_400_000 + "Zürich".encode())
-    (document,) = formats.read(path)
+    (document,) = only(Document, formats.read(path))
     assert document.text.endswith("Zürich")
 
 
