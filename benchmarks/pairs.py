@@ -60,14 +60,14 @@ class Trial:
     def outcomes(self, spec: str, reach: int, seed: int) -> tuple[Outcomes, float]:
         """With the threshold that the model has when it is given no dev documents."""
         from mlcore.pairs.ensemble import Ensemble, voted
-        from mlcore.pairs.model import USUAL_THRESHOLD
+        from mlcore.pairs.svm import Svm
 
         name, settings = settings_of(spec)
         if spec in ENSEMBLES:  # Its members are the very models of the other rows.
             scores = voted([self.scores(member, reach, seed) for member in MEMBERS], settings.vote)
-            threshold = Ensemble(name, settings, self.schema).threshold
         else:
-            scores, threshold = self.scores(spec, reach, seed), settings.threshold or USUAL_THRESHOLD
+            scores = self.scores(spec, reach, seed)
+        threshold = (Ensemble if spec in ENSEMBLES else Svm)(name, settings, self.schema).threshold
         pairs = pairs_of(self.test, self.schema, tested(spec, reach)[-1])
         return Outcomes.of(pairs, scores, self.schema.names), threshold
 

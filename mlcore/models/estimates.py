@@ -13,7 +13,7 @@ from mlcore.tokens import word_spans
 
 PATIENCE_SECONDS = 30 * 60
 _START_SECONDS = 3
-_GIGAFLOPS_A_CLAIM = 40
+_GIGAFLOPS_A_CLAIM = 50
 _STRONGEST_FIRST = {
     "bag": (("transformer", "best"), ("transformer", "fast"), ("pcnn-att", "")),
     "pair": (("idepnn-ensemble", ""), ("svm", "")),

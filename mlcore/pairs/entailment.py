@@ -60,11 +60,11 @@ def _tune(
     checkpoint: Checkpoint,
     progress: Progress,
 ) -> None:
-    """Only the upper half of its layers learns, which saves a third of the time."""
+    """Its layers and its classifier learn, but not its embeddings."""
     model, encoded = entailer.model, entailer.encode(questions)
     layers = next(part for part in model.base_model.modules() if isinstance(part, nn.ModuleList))
     model.requires_grad_(True).base_model.requires_grad_(False)
-    layers[len(layers) // 2 :].requires_grad_(True)
+    layers.requires_grad_(True)
 
     def loss(chosen: np.ndarray, rng: np.random.Generator) -> Tensor:
         rows = {key: [values[at] for at in chosen] for key, values in encoded.items()}

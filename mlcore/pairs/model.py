@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     from mlcore.flags.entailer import Entailer
 
 # Calibrated probabilities give their best F1 at a threshold of half that F1.
-USUAL_THRESHOLD = 0.3
+_USUAL_THRESHOLD = 0.3
+_THRESHOLD_WITH_ENTAILMENT = 0.4  # A tuned model is too sure of itself.
 _FEWEST_DEV_RELATIONS = 100  # with fewer, the best threshold is mostly chance
 _FEWEST_RELATED = 10  # so that a distance without any still teaches that
 _MOST_DEV_DOCUMENTS = 500
@@ -45,7 +46,7 @@ class PairModel(ABC):
 
     @property
     def usual_threshold(self) -> float:
-        return USUAL_THRESHOLD
+        return _THRESHOLD_WITH_ENTAILMENT if self.settings.entailment else _USUAL_THRESHOLD
 
     @abstractmethod
     def _fit(
