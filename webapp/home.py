@@ -1,5 +1,6 @@
 """The data folder of an installation, set up on first use."""
 
+import gc
 import os
 import secrets
 from contextlib import suppress
@@ -29,6 +30,8 @@ def secret_key(folder: Path) -> str:
 
 def start_django() -> None:
     """Load the app and bring its database up to date."""
+    # Millions of small rows make no cycles, yet the default would scan them again and again.
+    gc.set_threshold(100_000)
     os.environ["DJANGO_SETTINGS_MODULE"] = "webapp.settings"
     django.setup()
 

@@ -76,6 +76,7 @@ def serve(
 
 
 def answer(listener: socket.socket) -> None:
+    gc.set_threshold(10_000)  # Requests do make cycles.
     sys.setswitchinterval(0.0005)  # A request that holds the database must not wait for one that renders.
     proxy: dict[str, Any] = {
         "trusted_proxy": "*",

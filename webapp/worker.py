@@ -61,7 +61,7 @@ def consume(queue: str) -> None:
         from kombu.transport.sqlalchemy import Transport
 
         # As an option, it would be passed on to SQLAlchemy.
-        Transport.polling_interval = 0.05 if queue == "interactive" else 0.25
+        Transport.polling_interval = 0.05 if queue in URGENT else 0.25
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     app.Worker(pool="solo", queues=[queue], hostname=f"{queue}-{os.getpid()}@%h", quiet=True, **alone).start()
 

@@ -1,6 +1,5 @@
 """What all commands share: start-up, errors, progress and output."""
 
-import gc
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -60,8 +59,6 @@ def command(name: str) -> Callable[[Callable[..., Result | None]], click.Command
 
             from webapp.home import start_django
 
-            # Millions of small rows make no cycles, yet the default would scan them again and again.
-            gc.set_threshold(100_000)
             click.get_current_context().meta["json"] = as_json
             try:
                 start_django()

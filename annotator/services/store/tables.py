@@ -88,12 +88,17 @@ def insert(
         values = f"({', '.join([*(f'{value:d}' for value in shared.values()), *['%s'] * len(columns)])})"
         # Equal batches reuse the compiled statement.
         for batch in batches(rows, _FEW):
-            cursor.execute(
-                f"INSERT INTO {_target(model, [*shared, *columns])} "
-                f"VALUES {', '.join([values] * len(batch))} RETURNING id",
-                list(chain.from_iterable(batch)),
+            statement = (
+                f"INSERT INTO {_target(model, [*shared, *columns])} VALUES {', '.join([values] * len(batch))}"
             )
-            ids += sorted(pk for (pk,) in cursor.fetchall())
+            cells = list(chain.from_iterable(batch))
+            if connection.vendor == "postgresql":
+                cursor.execute(f"{statement} RETURNING id", cells)
+                ids += sorted(pk for (pk,) in cursor.fetchall())
+            else:  # Django would search each long statement with a regular expression.
+                with connection.wrap_database_errors:
+                    last = connection.connection.execute(statement.replace("%s", "?"), cells).lastrowid
+                ids += range(last - len(batch) + 1, last + 1)
     return ids
 
 
@@ -133,6 +138,7 @@ def expect_many_rows() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA cache_size=-100000")
+            cursor.execute("PRAGMA temp_store=MEMORY")  # for the journal of each statement
             cursor.execute("PRAGMA wal_autocheckpoint=30000")
 
 
