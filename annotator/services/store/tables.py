@@ -24,13 +24,13 @@ def batches(items: Iterable[Item], size: int = BATCH) -> Iterator[list[Item]]:
 
 
 def batches_of_text(items: Iterable[Item], length_of: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """A batch of books is shorter than a batch of sentences."""
+    """A batch of books is shorter than one of sentences. They grow, as commits cost more in large tables."""
     batch: list[Item] = []
     characters = 0
-    for item in items:
+    for done, item in enumerate(items):
         batch.append(item)
         characters += length_of(item)
-        if len(batch) == BATCH or characters > BATCH_CHARACTERS:
+        if len(batch) >= max(BATCH, min(done // 20, 5 * BATCH)) or characters > BATCH_CHARACTERS:
             yield batch
             batch, characters = [], 0
     if batch:
