@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -85,8 +86,9 @@ def candidates(
         )
         ends = {row[0]: row for row in found}
         groups = defaultdict(list)
-        for stored in tables.values_among(
-            labels.order_by("document", "pk"), "document", texts, *LABEL_FIELDS
+        # Asked for an order, PostgreSQL would walk the whole index for each page.
+        for stored in sorted(
+            tables.values_among(labels, "document", texts, *LABEL_FIELDS), key=itemgetter(0, 2)
         ):
             document, candidate, pk, start, end, head, tail, relation, origin, split, row_id, extra = stored[
                 :-2
