@@ -114,9 +114,11 @@ def _documents(
 
     def rows(model: Any, page: list[Any], *fields: str) -> dict[int, list[Any]]:
         found = defaultdict(list)
-        published = model.objects.exclude(added__in=unseen).annotate(gone=gone).order_by("document", "pk")
-        for document, *row in tables.values_among(
-            published, "document", [row[0] for row in page], "document", "pk", "gone", *fields
+        published = model.objects.exclude(added__in=unseen).annotate(gone=gone)
+        for document, *row in sorted(
+            tables.values_among(
+                published, "document", [row[0] for row in page], "document", "pk", "gone", *fields
+            )
         ):
             found[document].append(row)
         return found

@@ -86,10 +86,12 @@ class Order(Arrays):
 
 
 @prepared
-def _judged(project: Project | None, labels: Any) -> QuerySet[Any]:
-    """All of a project's, or those among some labels."""
-    chosen = Label.objects.filter(project=project) if project else Label.objects.filter(pk__in=labels)
-    return chosen.filter(verdict__isnull=False).values_list("pk", "outcome")
+def _judged(project: Project) -> QuerySet[Any]:
+    return Label.objects.filter(project=project, verdict__isnull=False).values_list("pk", "outcome")
+
+
+# Asked for the judged ones only, PostgreSQL may read the index of all those.
+_outcomes = prepared(lambda labels: Label.objects.filter(pk__in=labels).values_list("pk", "outcome"))
 
 
 class Queue:
@@ -145,7 +147,7 @@ class Queue:
 
     @cached_property
     def _all_judged(self) -> list[tuple[int, str]]:
-        return _judged(self.project, None)
+        return _judged(self.project)
 
     def _fit(self, at: Ids | slice) -> NDArray[np.bool_]:
         """By their text and their flags."""
@@ -179,9 +181,7 @@ class Queue:
         if len(places) > FEW:
             hits = self.reviewed(marked)[order[places]]
         else:
-            hits = np.isin(
-                labels, [pk for pk, outcome in _judged(None, labels.tolist()) if outcome in marked]
-            )
+            hits = np.isin(labels, [pk for pk, outcome in _outcomes(labels.tolist()) if outcome in marked])
         return places[hits != (outcomes == OPEN)]
 
     def _stretches(self, order: Ids, start: int) -> Iterator[Ids]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -71,7 +72,7 @@ def of_documents(
         states = amended(amendments)
         supplied = Mention.objects.visible(project, position).filter(document__in=batch, drawn=False)
         fields = ("document", "gaps", "pk", "start", "end", "type", "entity", "entity__key")
-        for document, gaps, *row in supplied.order_by("document", "pk").values_list(*fields):
+        for document, gaps, *row in sorted(supplied.values_list(*fields), key=itemgetter(2)):
             found[document].append(states.pop(row[0], State(*row)._replace(amended=False, gaps=gaps)))
         for document, mention in dict.fromkeys(amendments.order_by("pk").values_list("document", "mention")):
             if mention in states:
