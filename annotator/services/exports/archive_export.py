@@ -115,10 +115,8 @@ def _documents(
     def rows(model: Any, page: list[Any], *fields: str) -> dict[int, list[Any]]:
         found = defaultdict(list)
         published = model.objects.exclude(added__in=unseen).annotate(gone=gone)
-        for document, *row in sorted(
-            tables.values_among(
-                published, "document", [row[0] for row in page], "document", "pk", "gone", *fields
-            )
+        for document, *row in tables.sorted_among(
+            published, "document", [row[0] for row in page], "gone", *fields
         ):
             found[document].append(row)
         return found
@@ -240,8 +238,6 @@ def _history(snapshot: Snapshot) -> Iterator[relsift.Record]:
 
 def _by_change(model: Any, changes: list[int], record: type, *fields: str) -> dict[int, list[Any]]:
     found = defaultdict(list)
-    for change, *values in tables.values_among(
-        model.objects.order_by("pk"), "change", changes, "change", *fields
-    ):
+    for change, _, *values in tables.sorted_among(model.objects.all(), "change", changes, *fields):
         found[change].append(record(*values))
     return found

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -70,10 +69,10 @@ def of_documents(
     for batch in tables.batches(documents):
         amendments = Amendment.objects.filter(document__in=[] if original else batch).standing(position)
         states = amended(amendments)
-        supplied = Mention.objects.visible(project, position).filter(document__in=batch, drawn=False)
-        fields = ("document", "gaps", "pk", "start", "end", "type", "entity", "entity__key")
-        for document, gaps, *row in sorted(supplied.values_list(*fields), key=itemgetter(2)):
-            found[document].append(states.pop(row[0], State(*row)._replace(amended=False, gaps=gaps)))
+        supplied = Mention.objects.visible(project, position).filter(drawn=False)
+        fields = ("gaps", "start", "end", "type", "entity", "entity__key")
+        for document, pk, gaps, *row in tables.sorted_among(supplied, "document", batch, *fields):
+            found[document].append(states.pop(pk, State(pk, *row)._replace(amended=False, gaps=gaps)))
         for document, mention in dict.fromkeys(amendments.order_by("pk").values_list("document", "mention")):
             if mention in states:
                 found[document].append(states[mention])

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import Any, NamedTuple
 
 import msgspec
@@ -17,9 +16,7 @@ from mlcore import data
 from mlcore.progress import SILENT, Progress
 
 LABEL_FIELDS = (
-    "document",
     "candidate",
-    "pk",
     "start",
     "end",
     "head",
@@ -86,11 +83,8 @@ def candidates(
         )
         ends = {row[0]: row for row in found}
         groups = defaultdict(list)
-        # Asked for an order, PostgreSQL would walk the whole index for each page.
-        for stored in sorted(
-            tables.values_among(labels, "document", texts, *LABEL_FIELDS), key=itemgetter(0, 2)
-        ):
-            document, candidate, pk, start, end, head, tail, relation, origin, split, row_id, extra = stored[
+        for stored in tables.sorted_among(labels, "document", texts, *LABEL_FIELDS):
+            document, pk, candidate, start, end, head, tail, relation, origin, split, row_id, extra = stored[
                 :-2
             ]
             _, text, tokens, raw, name = texts[document]

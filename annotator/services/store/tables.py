@@ -70,6 +70,11 @@ def values_among(rows: QuerySet[Any], field: str, keys: Iterable[Any], *fields: 
         yield from rows.filter(**{f"{field}__in": among(batch)}).values_list(*fields)
 
 
+def sorted_among(rows: QuerySet[Any], field: str, keys: Iterable[Any], *fields: str) -> list[Any]:
+    """Tuples of (field, pk, *fields) in order. Asked to sort them, PostgreSQL would walk a whole index."""
+    return sorted(values_among(rows, field, keys, field, "pk", *fields))
+
+
 def insert(
     model: type[Model], columns: Sequence[str], rows: Iterable[Sequence[Any]], **shared: int
 ) -> list[int]:
@@ -92,10 +97,10 @@ def insert(
                 f"INSERT INTO {_target(model, [*shared, *columns])} VALUES {', '.join([values] * len(batch))}"
             )
             cells = list(chain.from_iterable(batch))
-            if connection.vendor == "postgresql":
+            if len(batch) < _FEW:
                 cursor.execute(f"{statement} RETURNING id", cells)
                 ids += sorted(pk for (pk,) in cursor.fetchall())
-            else:  # Django would search each long statement with a regular expression.
+            else:  # On SQLite, Django would search so long a statement with a regular expression.
                 with connection.wrap_database_errors:
                     last = connection.connection.execute(statement.replace("%s", "?"), cells).lastrowid
                 ids += range(last - len(batch) + 1, last + 1)
